@@ -1,0 +1,1 @@
+"""Finding the files of a project, telling their kind and decoding them."""

@@ -1,0 +1,58 @@
+"""Which reader a file is for, by its name. Readers settle doubtful cases by content."""
+
+import re
+from typing import Literal
+
+Kind = Literal[
+    "cmake", "cmake-presets", "make", "autoconf", "meson", "bazel", "python", "source", "foreign-source",
+    "text", "toml", "setup-cfg", "lock", "yaml", "dockerfile", "shell", "no-suffix",
+]  # fmt: skip
+
+_BY_NAME: dict[str, Kind] = {
+    "cmakelists.txt": "cmake",
+    "cmakepresets.json": "cmake-presets",
+    "configure": "autoconf",
+    "configure.ac": "autoconf",
+    "configure.in": "autoconf",
+    "meson.build": "meson",
+    "setup.cfg": "setup-cfg",
+}
+_SUFFIXES: dict[Kind, str] = {
+    "cmake": "cmake",
+    "make": "mk mak make makefile",
+    "autoconf": "m4",
+    "bazel": "bzl bazel",
+    "python": "py",
+    "source": "c cc cpp cxx c++ cu h hh hpp hxx h++ cuh inl inc ipp tpp tcc txx icc",
+    "foreign-source": "f f77 f90 f95 f03 f08 cuf for ftn rs go jl pyx pxd cs d nim zig",
+    "text": "txt in pip",
+    "toml": "toml",
+    "lock": "lock",
+    "yaml": "yml yaml",
+    "dockerfile": "dockerfile containerfile docker",
+    "shell": "sh bash zsh ksh sbatch slurm pbs lsf job sl",
+}
+_BY_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_NOT_BUILD_INPUT = {"md", "rst", "html", "json", "patch", "diff", "orig", "bak", "log", "dockerignore", "ipynb", "win"}
+_DOCKERFILE = re.compile(r"(?:.*[._-])?(?:docker|container)file(?:[._-].*)?")
+_MAKEFILE = re.compile(r"(?:gnu)?makefile(?:[._-].*)?|make\.[\w.-]+")
+
+
+def kind_of(path: str) -> Kind | None:
+    exact_name = path.rpartition("/")[2]
+    name = exact_name.lower()
+    if name in _BY_NAME:
+        return _BY_NAME[name]
+    stem, dot, suffix = name.rpartition(".")
+    if suffix == "in" and "." in stem and (template_of := kind_of(stem)) in ("cmake", "source"):
+        return template_of
+    kind = _BY_SUFFIX.get(suffix) if dot else None
+    if kind in (None, "text", "source") and suffix not in _NOT_BUILD_INPUT and ("file" in name or "make." in name):
+        is_code = kind == "source" and suffix != "inc"
+        if not is_code and _DOCKERFILE.fullmatch(name):
+            return "dockerfile"
+        if not is_code and _MAKEFILE.fullmatch(name):
+            return "make"
+    if exact_name == "BUILD" or exact_name.endswith((".BUILD", "BUILD.tpl")):
+        return "bazel"
+    return kind if dot else "no-suffix"

@@ -1,0 +1,133 @@
+"""The files of one project, read on demand and at most once as text."""
+
+import os
+import posixpath
+import stat
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from buildlint.files.decoding import decode, digest, is_wide
+from buildlint.files.kinds import Kind, kind_of
+from buildlint.files.listing import Listing
+from buildlint.model.errors import Unreadable
+from buildlint.model.source import SourceFile
+
+MAX_FILE_BYTES = 16 * 2**20
+
+
+class Tree:
+    """Paths are relative to the root, with /, and the root's own is ""."""
+
+    def __init__(self, root: str, listing: Listing) -> None:
+        self.root = root
+        self.paths = frozenset(listing.paths)
+        self.submodules = listing.submodules
+        self.skipped: dict[str, str] = dict(listing.unreadable)  # path: reason
+        self.opened: set[str] = set()
+        self._texts: dict[str, SourceFile | None] = {}
+        self._by_kind: dict[Kind | None, list[str]] = defaultdict(list)
+        for path in listing.paths:
+            self._by_kind[kind_of(path)].append(path)
+
+    def of_kind(self, *kinds: Kind) -> list[str]:
+        return [path for kind in kinds for path in self._by_kind[kind]]
+
+    @cached_property
+    def folders(self) -> dict[str, list[str]]:
+        """The names of the files and folders in each folder."""
+        contents: dict[str, list[str]] = {"": []}
+        for path in sorted(self.paths):
+            while True:
+                folder, _, name = path.rpartition("/")
+                is_new = folder not in contents
+                contents.setdefault(folder, []).append(name)
+                if not is_new:
+                    break
+                path = folder
+        return contents
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in sorted(self.paths):
+            paths[path.rpartition("/")[2]].append(path)
+        return dict(paths)
+
+    def skip(self, path: str, reason: str) -> None:
+        self.skipped.setdefault(path, reason)
+
+    def data(self, path: str) -> bytes:
+        """The file's bytes for a quick search, as UTF-8 if it is in UTF-16. Empty for a file that cannot be read."""
+        try:
+            data = self._read(path)
+            return decode(data).text.encode() if is_wide(data) else data
+        except Unreadable as error:
+            self.skip(path, str(error))
+            return b""
+
+    def head(self, path: str, size: int = 256) -> bytes:
+        """The first bytes, to tell the kind of a file by. A file that cannot be read is not listed as skipped."""
+        try:
+            return self._read(path, size)
+        except Unreadable:
+            return b""
+
+    def mentions(self, path: str, words: Iterable[bytes]) -> bool:
+        data = self.data(path)
+        return any(word in data for word in words)
+
+    def source(self, path: str) -> SourceFile | None:
+        """The file's text, or None when it is not in the project or has been skipped."""
+        if path not in self._texts:
+            self._texts[path] = None
+            try:
+                if path in self.paths:
+                    data = self._read(path)
+                    self._texts[path] = SourceFile(path, decode(data).text.replace("\r\n", "\n"), digest=digest(data))
+            except Unreadable as error:
+                self.skip(path, str(error))
+        return self._texts[path]
+
+    def _read(self, path: str, head: int = 0) -> bytes:
+        try:
+            # Without O_NONBLOCK, opening a named pipe waits for a writer.
+            flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+            descriptor = os.open(f"{self.root}/{path}", flags)
+            try:
+                status = os.fstat(descriptor)
+                if stat.S_ISDIR(status.st_mode):
+                    return b""
+                if not stat.S_ISREG(status.st_mode):
+                    raise Unreadable("not a regular file")
+                if not head and status.st_size > MAX_FILE_BYTES:
+                    raise Unreadable(f"larger than {MAX_FILE_BYTES // 2**20} MB")
+                data = os.read(descriptor, head or status.st_size)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and not os.path.islink(f"{self.root}/{path}"):
+                return b""  # tracked by git and deleted since
+            raise Unreadable((error.strerror or str(error)).lower()) from None
+        if not head:
+            self.opened.add(path)
+        return data
+
+
+def resolve(folder: str, path: str) -> str | None:
+    """The project path that `path` names when seen from `folder`, or None if it lies outside the project."""
+    if path.startswith(PROJECT_ROOT):
+        folder, path = "", path[len(PROJECT_ROOT) :].lstrip("/")
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    if joined.startswith(("/", "../")) or joined == "..":
+        return None
+    return "" if joined == "." else joined
+
+
+def absolute(path: str) -> str:
+    """How a project path reads in evaluated text, such as the value of CMAKE_SOURCE_DIR or $PWD."""
+    return f"{PROJECT_ROOT}/{path}" if path else PROJECT_ROOT
+
+
+# A stand-in, so that no verdict depends on where the project is checked out.
+PROJECT_ROOT = "/@project"

@@ -1,0 +1,1 @@
+"""Turns the faults that rules see into findings: severity, suppression and baselines."""

@@ -1,0 +1,60 @@
+"""Whether a condition holds on one toolchain: always, behind switches or unknowns, or never."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from buildlint.model.conditions import ALWAYS, NEVER, Atom, Condition
+from buildlint.model.toolchain import Toolchain
+
+
+class Reach(NamedTuple):
+    """What it takes for a condition to hold. With no switch and no unknown, a default build meets it."""
+
+    switches: tuple[Atom, ...] = ()
+    unknowns: tuple[Atom, ...] = ()
+    choices: tuple[Atom, ...] = ()
+
+    @property
+    def certain(self) -> bool:
+        return not self.switches and not self.unknowns
+
+    @property
+    def cost(self) -> tuple[int, int, int]:
+        return len(self.switches), len(self.unknowns), len(self.choices)
+
+
+def reach(when: Condition, toolchain: Toolchain, alternatives: Sequence[Condition] = ()) -> Reach | None:
+    """The cheapest way for the condition to hold, or None if there is none outside the project's own fallbacks."""
+    left = when.on(toolchain)
+    cheapest = _cheapest(left, {})
+    if cheapest and cheapest.unknowns and _is_fallback(left, cheapest, [a.on(toolchain) for a in alternatives]):
+        return None
+    return cheapest
+
+
+def _cheapest(node: Condition, done: dict[Condition, Reach | None]) -> Reach | None:
+    if node is ALWAYS or node is NEVER:
+        return Reach() if node is ALWAYS else None
+    if node not in done:
+        atom, then, otherwise = node.atom, _cheapest(node.then, done), _cheapest(node.otherwise, done)
+        if atom.kind == "switch":
+            ways = [otherwise, then and then._replace(switches=(*then.switches, atom))]
+        elif atom.kind == "choice":
+            ways = [otherwise, then and then._replace(choices=(*then.choices, atom))]
+        elif then and otherwise and not then.unknowns and not otherwise.unknowns and then[0] == otherwise[0]:
+            ways = [then]  # it holds whichever way the unknown turns out
+        else:
+            ways = [way and way._replace(unknowns=(*way.unknowns, atom)) for way in (then, otherwise)]
+        done[node] = min((way for way in ways if way), key=lambda way: way.cost, default=None)
+    return done[node]
+
+
+def _is_fallback(when: Condition, way: Reach, alternatives: Sequence[Condition]) -> bool:
+    """Some unknown test has the fault on one side only, and a working alternative on the other side only."""
+    when = when.assuming(lambda atom: None if atom.kind == "unknown" else atom in way.switches or atom in way.choices)
+    for alternative in alternatives:
+        if alternative is NEVER or alternative & when is not NEVER:
+            continue
+        if any(atom in way.unknowns for atom in alternative.atoms()):
+            return True
+    return False

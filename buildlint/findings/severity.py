@@ -1,0 +1,177 @@
+"""Judges faults on each toolchain. Every severity, and the note that explains it, comes from here."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from buildlint.findings.reach import Reach, reach
+from buildlint.model.conditions import any_of
+from buildlint.model.facts import Environment
+from buildlint.model.report import Edit, Finding, Fix, Related, Severity
+from buildlint.model.source import Span
+from buildlint.model.toolchain import TOOL_NAMES, TOOLS, Toolchain, ToolVersion
+from buildlint.model.versions import dotted, padded
+from buildlint.project.project import Project
+from buildlint.project.toolchains import newest_known
+from buildlint.rules.rule import Fault, Rule
+
+MAX_RELATED = 20
+
+ShownPath = Callable[[str], str]  # from a path in the project to the one that users see
+
+
+class Verdict(NamedTuple):
+    fault: Fault
+    versions: tuple[ToolVersion, ...]
+    reach: Reach
+
+    @property
+    def advisory(self) -> list[ToolVersion]:
+        return [version for version in self.versions if version.role in ("look-ahead", "oldest")]
+
+    @property
+    def weakness(self) -> tuple[object, ...]:
+        """The least of these is reported."""
+        is_error = self.reach.certain and not self.advisory and self.fault.severity != "warning"
+        return not is_error, len(self.advisory), self.reach.cost
+
+
+def run_rules(project: Project, rules: Iterable[Rule], shown: ShownPath = str) -> list[Finding]:
+    """The findings of the rules, in the order of their places."""
+    findings = []
+    for rule in rules:
+        by_span: dict[Span, list[Fault]] = {}
+        for check in rule.checks:
+            for fault in check(project):
+                by_span.setdefault(fault.span, []).append(fault)
+        for faults in by_span.values():
+            if verdicts := list(_verdicts(project, rule, faults)):
+                findings.append(_finding(project, rule, verdicts, shown))
+    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
+
+
+def _verdicts(project: Project, rule: Rule, faults: list[Fault]) -> Iterator[Verdict]:
+    groups: dict[tuple[object, ...], list[Fault]] = {}
+    for fault in faults:
+        environment = fault.site.environment if fault.site else None
+        key = (environment.platform, environment.cuda) if environment else ()
+        groups.setdefault((*key, fault.severity, fault.message), []).append(fault)
+    for group in groups.values():
+        # A value that both branches of an unknown test use is used for certain.
+        when = any_of(fault.when for fault in group)
+        first = group[0]
+        for toolchain, versions in toolchains_for(project, first.site.environment if first.site else None):
+            if not rule.breaks_on_old_toolkits and any(version.role == "oldest" for version in versions):
+                continue
+            if together := reach(when, toolchain, first.alternatives):
+                alone = [(fault, way) for fault in group if (way := reach(fault.when, toolchain, fault.alternatives))]
+                if not any(way.cost <= together.cost for _, way in alone):
+                    yield Verdict(first, versions, together)
+                yield from (Verdict(fault, versions, way) for fault, way in alone)
+
+
+def toolchains_for(
+    project: Project, environment: Environment | None
+) -> Iterator[tuple[Toolchain, tuple[ToolVersion, ...]]]:
+    """Each toolchain that a line is judged on, with the versions that make it up."""
+    choices = [_cuda_versions(project, environment), *(project.versions_of(tool) for tool in TOOLS[1:])]
+    for versions in product(*filter(None, choices)):
+        of = {version.tool: version.version for version in versions}
+        platform = environment.platform if environment else project.settings.platform
+        on_disk = next((version.nvtx_on_disk for version in versions if version.tool == "cuda"), None)
+        yield (
+            Toolchain(
+                of.get("cuda", ()), of.get("cmake", ()), of.get("torch", ()), of.get("gcc", ()), platform, on_disk
+            ),
+            versions,
+        )
+
+
+def _cuda_versions(project: Project, environment: Environment | None) -> Sequence[ToolVersion]:
+    versions = project.versions_of("cuda")
+    if not environment or not environment.cuda or any(version.role == "named" for version in versions):
+        return versions
+    own = ToolVersion("cuda", environment.cuda[:2], "declared", str(environment.cuda_source or "its image"))
+    if padded(own.version) >= padded(newest_known("cuda")):
+        return [own]
+    return [own, ToolVersion("cuda", newest_known("cuda"), "look-ahead", "look-ahead")]
+
+
+def _finding(project: Project, rule: Rule, verdicts: list[Verdict], shown: ShownPath) -> Finding:
+    verdict = min(verdicts, key=lambda verdict: verdict.weakness)
+    fault = verdict.fault
+    vendored = project.is_vendored(fault.span.file.path)
+    severity: Severity = "warning" if verdict.weakness[0] or vendored else rule.severity
+    notes = [
+        *_toolchain_notes(rule, [v for v in verdicts if v.weakness == verdict.weakness]),
+        *_reach_notes(verdict.reach),
+    ]
+    if vendored:
+        notes.append("this is vendored code, so it is only a warning and --fix leaves it alone")
+    uses = [
+        (v.fault.site.use, "used here")
+        for v in verdicts
+        if v.fault.site and not _same_line(v.fault.site.use, fault.span)
+    ]
+    related = dict.fromkeys([*fault.related, *uses])
+    fix = None
+    if fault.repair and not any(project.is_vendored(span.file.path) for span, _ in fault.repair.replacements):
+        edits = (Edit(**_place(span, shown), text=text) for span, text in fault.repair.replacements)
+        fix = Fix(safe=fault.repair.safe, edits=tuple(edits))
+    return Finding(
+        **_place(fault.span, shown),
+        rule=rule.id,
+        severity=severity,
+        message=fault.message,
+        help=fault.help,
+        related=tuple(Related(**_place(span, shown), message=text) for span, text in list(related)[:MAX_RELATED]),
+        fix=fix,
+        symptom=fault.symptom or rule.symptom,
+        notes=(*notes, *fault.notes),
+        source_line=fault.span.file.line(fault.span.line),
+    )
+
+
+def _toolchain_notes(rule: Rule, verdicts: list[Verdict]) -> Iterator[str]:
+    versions = dict.fromkeys(
+        version
+        for verdict in verdicts
+        for version in verdict.versions
+        if version.tool in rule.tools or version in verdict.advisory
+    )
+    names = ", ".join(f"{TOOL_NAMES[v.tool]} {dotted(v.version)} ({v.source})" for v in versions)
+    roles = {version.role for version in versions}
+    if "look-ahead" in roles:
+        yield f"only a warning until the project moves on to {names}"
+    elif "oldest" in roles:
+        yield f"only on the oldest toolkit that the project declares: {names}"
+    elif names:
+        yield f"on {names}"
+
+
+def _reach_notes(way: Reach) -> Iterator[str]:
+    if way.choices:
+        yield f"with {' and '.join(atom.label for atom in way.choices)}"
+    if way.switches:
+        # A later switch of one variable is the more exact one.
+        by_name = {atom.label.replace(" ", "=").partition("=")[0]: atom.label for atom in way.switches}
+        yield f"only with {' and '.join(by_name.values())}, which is not the default"
+    if way.unknowns:
+        tests = " and ".join(dict.fromkeys(f"`{atom.label}`" for atom in way.unknowns[-3:]))
+        yield f"depends on {tests}, which buildlint cannot decide"
+
+
+def _same_line(use: Span, span: Span) -> bool:
+    return use.file is span.file and (use.start <= span.start <= use.end or use.line == span.line)
+
+
+def _place(span: Span, shown: ShownPath) -> dict[str, Any]:
+    line, column = span.file.position(span.start)
+    end_line, end_column = span.file.position(span.end)
+    return {
+        "path": shown(span.file.path),
+        "line": line,
+        "column": column,
+        "end_line": end_line,
+        "end_column": end_column,
+    }

@@ -1,0 +1,198 @@
+"""Conditions: when a line is reached, or a value holds.
+
+CMake's `if()`, Make's `ifeq`, `#if` and the rest all become one kind of Boolean expression over atoms. It is kept as a
+reduced binary decision diagram, so equal conditions are the same object, and `c is NEVER` tells a dead branch.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import Literal
+
+from buildlint.model.source import Span
+from buildlint.model.toolchain import NvtxPart, Toolchain
+
+MAX_DEPTH = 96
+MAX_STEPS = 1500
+
+# toolchain: decided by `test`. switch: false unless the user turns it on. choice: true in some of the project's default
+# builds, such as one preset. unknown: cannot be decided.
+AtomKind = Literal["toolchain", "switch", "choice", "unknown"]
+
+_ranks = count(1)
+
+
+class Atom:
+    """One yes-or-no question. Two atoms are independent even when their labels are equal."""
+
+    __slots__ = ("kind", "label", "nodes", "part", "rank", "span", "test")
+
+    def __init__(
+        self,
+        kind: AtomKind,
+        label: str,
+        span: Span | None = None,
+        test: Callable[[Toolchain], bool] | None = None,
+        part: NvtxPart | None = None,
+    ) -> None:
+        self.kind = kind
+        self.label = label
+        self.span = span
+        self.test = test
+        self.part = part  # set when the atom is the project's own lookup of a part of NVTX
+        self.rank = next(_ranks)
+        # Tables hang on the newest atom involved, so they are freed with the run that made it.
+        self.nodes: dict[tuple[Condition, Condition], Condition] = {}
+
+    @property
+    def holds(self) -> Condition:
+        return _node(self, NEVER, ALWAYS)
+
+
+class Condition:
+    """`then` where the atom is true, else `otherwise`. Combine with &, | and ~."""
+
+    __slots__ = ("_conjunctions", "_negation", "atom", "depth", "otherwise", "rank", "then")
+    atom: Atom
+    then: Condition
+    otherwise: Condition
+
+    def __init__(self, rank: int, depth: int) -> None:
+        self.rank = rank
+        self.depth = depth
+        self._negation: Condition | None = None
+        self._conjunctions: dict[Condition, Condition] = {}
+
+    def __invert__(self) -> Condition:
+        negation = self._negation
+        if negation is None:
+            negation = self._negation = _node(self.atom, ~self.otherwise, ~self.then)
+            negation._negation = self
+        return negation
+
+    def __and__(self, other: Condition) -> Condition:
+        if self is ALWAYS or other is NEVER or self is other:
+            return other
+        if other is ALWAYS or self is NEVER:
+            return self
+        newer, older = (self, other) if self.rank >= other.rank else (other, self)
+        result = newer._conjunctions.get(older)
+        if result is None:
+            try:
+                result = _conjoin(newer, older, [MAX_STEPS])
+            except _TooComplex:
+                result = None
+            if result is None or result.depth > MAX_DEPTH:
+                result = newer._conjunctions[older] = undecided("a combination of too many tests")
+        return result
+
+    def __or__(self, other: Condition) -> Condition:
+        return ~(~self & ~other)
+
+    def __bool__(self) -> bool:
+        raise TypeError("compare a condition with ALWAYS or NEVER")
+
+    def __repr__(self) -> str:
+        if not self.rank:
+            return "ALWAYS" if self is ALWAYS else "NEVER"
+        return f"({self.atom.label} ? {self.then!r} : {self.otherwise!r})"
+
+    def implies(self, other: Condition) -> bool:
+        return self & ~other is NEVER
+
+    def atoms(self) -> list[Atom]:
+        """The atoms that the condition depends on, oldest first."""
+        seen: set[Condition] = set()
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            if node.rank and node not in seen:
+                seen.add(node)
+                pending += (node.then, node.otherwise)
+        return sorted({node.atom for node in seen}, key=lambda atom: atom.rank)
+
+    def assuming(self, answer: Callable[[Atom], bool | None]) -> Condition:
+        """What is left once some atoms are answered; None leaves an atom open."""
+        done: dict[Condition, Condition] = {ALWAYS: ALWAYS, NEVER: NEVER}
+
+        def visit(node: Condition) -> Condition:
+            if node not in done:
+                truth = answer(node.atom)
+                if truth is None:
+                    done[node] = _node(node.atom, visit(node.otherwise), visit(node.then))
+                else:
+                    done[node] = visit(node.then if truth else node.otherwise)
+            return done[node]
+
+        return visit(self)
+
+    def given(self, atom: Atom, truth: bool) -> Condition:
+        return self.assuming(lambda other: truth if other is atom else None)
+
+    def on(self, toolchain: Toolchain) -> Condition:
+        """What is left on one toolchain: switches, choices and unknowns."""
+        return self.assuming(lambda atom: atom.test(toolchain) if atom.test else None)
+
+
+ALWAYS = Condition(0, 0)
+NEVER = Condition(0, 0)
+ALWAYS._negation, NEVER._negation = NEVER, ALWAYS
+
+
+class _TooComplex(Exception):
+    pass
+
+
+def _node(atom: Atom, otherwise: Condition, then: Condition) -> Condition:
+    if otherwise is then:
+        return then
+    node = atom.nodes.get((otherwise, then))
+    if node is None:
+        node = atom.nodes[otherwise, then] = Condition(atom.rank, max(otherwise.depth, then.depth) + 1)
+        node.atom, node.otherwise, node.then = atom, otherwise, then
+    return node
+
+
+def _conjoin(first: Condition, second: Condition, steps_left: list[int]) -> Condition:
+    if first.rank < second.rank:
+        first, second = second, first
+    if second is ALWAYS or first is second:
+        return first
+    if second is NEVER or first is NEVER:
+        return NEVER
+    result = first._conjunctions.get(second)
+    if result is None:
+        steps_left[0] -= 1
+        if steps_left[0] < 0:
+            raise _TooComplex
+        otherwise, then = (second.otherwise, second.then) if first.rank == second.rank else (second, second)
+        result = first._conjunctions[second] = _node(
+            first.atom, _conjoin(first.otherwise, otherwise, steps_left), _conjoin(first.then, then, steps_left)
+        )
+    return result
+
+
+def constant(truth: object) -> Condition:
+    return ALWAYS if truth else NEVER
+
+
+def undecided(label: str, span: Span | None = None) -> Condition:
+    """A new condition that cannot be decided. Findings quote the label."""
+    return Atom("unknown", label, span).holds
+
+
+def where(label: str, test: Callable[[Toolchain], bool]) -> Condition:
+    """A new condition that each toolchain decides."""
+    return Atom("toolchain", label, test=test).holds
+
+
+def any_of(conditions: Iterable[Condition]) -> Condition:
+    result = NEVER
+    for condition in conditions:
+        result |= condition
+    return result
+
+
+def all_of(conditions: Iterable[Condition]) -> Condition:
+    return ~any_of(~condition for condition in conditions)

@@ -1,0 +1,193 @@
+"""What readers learn about how a project is built. Each fact has a span to edit and a condition."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar, cast
+
+from buildlint.model.conditions import Condition
+from buildlint.model.source import Span
+from buildlint.model.toolchain import Platform, Tool
+from buildlint.model.versions import Version
+
+BuildSystem = Literal["cmake", "make", "autoconf", "meson", "bazel", "python", "shell", "source"]
+Language = Literal["c", "c++", "cuda"]
+
+
+@dataclass(eq=False)
+class Environment:
+    """Where commands run: a Dockerfile stage, one variant of a CI job, a script, a conda environment."""
+
+    platform: Platform
+    machine: str = "x86_64"
+    cuda: Version = ()  # of its own CUDA image, if it has one
+    cuda_source: Span | None = None
+    base: Environment | None = None  # the stage that this one is built on
+
+
+@dataclass(eq=False)
+class Target:
+    """Sources that are built with one set of flags: a CMake target, a compiler command, a Python extension."""
+
+    system: BuildSystem
+    folder: str  # that relative paths start from, relative to the project's root
+    # Further holders of flags that apply here, such as the CMake directory or a linked library's interface.
+    inherits: list[tuple[Target, Condition]] = field(default_factory=list)
+    cmake_minimum: Version = ()
+    hipified: bool = False  # PyTorch rewrites its sources for ROCm
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """Where a value takes effect."""
+
+    use: Span  # the command that uses it
+    target: Target | None = None
+    environment: Environment | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    span: Span  # where the value is written, which may be far from its use
+    when: Condition
+    site: Site
+
+
+@dataclass(frozen=True, eq=False)
+class Declares(Fact):
+    """The project says that it builds with this version: an image tag, a CI input, a pin."""
+
+    tool: Tool
+    version: Version
+
+
+@dataclass(frozen=True, eq=False)
+class Compiles(Fact):
+    """The site's target compiles a file of the project. With the condition NEVER: only in a dead branch."""
+
+    path: str
+
+
+@dataclass(frozen=True, eq=False)
+class DefinesMacro(Fact):
+    """A macro is defined for the compiler. Facts of one target are in command-line order."""
+
+    name: str
+    value: str | None  # None undefines it
+
+
+@dataclass(frozen=True, eq=False)
+class SearchesFolder(Fact):
+    """A folder is on the include path, as the compiler is given it; it may hold UNKNOWN."""
+
+    folder: str
+
+
+@dataclass(frozen=True, eq=False)
+class IncludesHeader(Fact):
+    """A header from outside the project is included, or its file is copied or listed as an input."""
+
+    header: str  # as in `#include <...>`: "nvToolsExt.h", "nvtx3/nvtx3.hpp"
+
+
+@dataclass(frozen=True, eq=False)
+class UsesLibrary(Fact):
+    """A library has to exist. For a lookup that may fail, see `Reading.lookup` and `Stops`."""
+
+    library: str  # bare ("nvToolsExt" for -lnvToolsExt and libnvToolsExt.so.1), or a CMake target ("CUDA::nvtx3")
+    how: Literal["name", "file", "target", "copy", "load"]  # the first three link it
+
+
+@dataclass(frozen=True, eq=False)
+class Stops(Fact):
+    """The build ends with an error. It is a fault where a failed lookup of NVTX is the cause."""
+
+
+@dataclass(frozen=True, eq=False)
+class SuppliesNvtx(Fact):
+    """The project brings its own NVTX3: fetched, or found as a package of its own."""
+
+    legacy_names: bool = False  # <nvToolsExt.h> works too, as with buildlint::nvtx
+
+
+@dataclass(frozen=True, eq=False)
+class TargetsGpu(Fact):
+    """nvcc is asked for an architecture."""
+
+    architecture: str  # as in sm_90a, without "sm_"
+
+
+@dataclass(frozen=True, eq=False)
+class SetsStandard(Fact):
+    """The language standard that is in force for the site's target."""
+
+    language: Language
+    year: int  # 2017 for C++17
+    strict: bool = False  # ISO, not GNU
+
+
+@dataclass(frozen=True, eq=False)
+class RunsNvcc(Fact):
+    """nvcc compiles something. The span is that of the host compiler's version, where one is chosen."""
+
+    host_compiler: Literal["gcc", "clang", ""] = ""  # "" for whichever is the default
+    host_version: Version = ()
+    allows_unsupported: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class SetsVariable(Fact):
+    """An environment variable is set, or a CMake cache variable on a command line or in a preset."""
+
+    name: str
+    value: str
+    how: Literal["environment", "image", "cmake"] = "environment"  # image: by ENV, and still set in the final image
+
+
+@dataclass(frozen=True, eq=False)
+class BuildsTorchExtension(Fact):
+    """A build script compiles CUDA sources with torch.utils.cpp_extension."""
+
+
+@dataclass(frozen=True, eq=False)
+class SetsCMakePolicies(Fact):
+    """`cmake_minimum_required` or `cmake_policy(VERSION)`, unless CMAKE_POLICY_VERSION_MINIMUM lifts it to 3.5."""
+
+    minimum: Version
+    policy_version: Version
+
+
+@dataclass(frozen=True, eq=False)
+class FindsRemovedCudaModule(Fact):
+    """`find_package(CUDA)` runs while policy CMP0146 is NEW."""
+
+    stops: Condition  # the build cannot go on without it
+    policy_source: Span | None
+
+
+@dataclass(frozen=True, eq=False)
+class FindsTorch(Fact):
+    """`find_package(Torch)`, with the condition under which each known remedy for NVTX is in place."""
+
+    remedies: dict[str, Condition]
+
+
+F = TypeVar("F", bound=Fact)
+
+
+class Facts:
+    """All facts of a run, by kind, in the order in which they were found."""
+
+    def __init__(self) -> None:
+        self._by_kind: dict[type[Fact], list[Fact]] = defaultdict(list)
+
+    def add(self, fact: Fact) -> None:
+        self._by_kind[type(fact)].append(fact)
+
+    def of(self, kind: type[F]) -> list[F]:
+        return cast(list[F], self._by_kind[kind])
+
+    def __iter__(self) -> Iterator[Fact]:
+        return (fact for facts in list(self._by_kind.values()) for fact in facts)

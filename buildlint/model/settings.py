@@ -1,0 +1,17 @@
+"""What the user asked for, after flags and the config file are merged."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from buildlint.model.toolchain import Platform, ToolVersion
+
+DEFAULT_VENDORED = ("third_party", "vendor", "external", "extern", "3rdparty")
+
+
+@dataclass(frozen=True)
+class Settings:
+    named: Sequence[ToolVersion] = ()
+    platform: Platform = "linux"
+    defines: Mapping[str, str] = field(default_factory=dict)
+    rules: frozenset[str] | None = None  # the ids that are on; None for all
+    vendored: Sequence[str] | None = None  # folder names or globs; None for DEFAULT_VENDORED and the submodules

@@ -1,0 +1,45 @@
+"""A toolchain is one set of tool versions that the project must build on."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from buildlint.model.versions import Version
+
+Tool = Literal["cuda", "cmake", "torch", "gcc"]
+Platform = Literal["linux", "windows", "macos"]
+NvtxPart = Literal["legacy-header", "legacy-library", "nvtx3-header", "nvtx3-cpp-header", "interop-library"]
+
+TOOLS: tuple[Tool, ...] = ("cuda", "cmake", "torch", "gcc")
+PLATFORMS: tuple[Platform, ...] = ("linux", "windows", "macos")
+TOOL_NAMES: dict[str, str] = {"cuda": "CUDA", "cmake": "CMake", "torch": "PyTorch", "gcc": "GCC"}
+
+# named: by a flag, --host or the config. declared: by the project's files. assumed: the newest known, for want of
+# either. These three give errors. look-ahead (the newest known) and oldest (the oldest declared) only warn.
+Role = Literal["named", "declared", "assumed", "look-ahead", "oldest"]
+
+
+@dataclass(frozen=True)
+class ToolVersion:
+    """One version of one tool, and why it is checked."""
+
+    tool: Tool
+    version: Version
+    role: Role
+    source: str  # "--cuda", "docker/Dockerfile:1", ...
+    nvtx_on_disk: frozenset[NvtxPart] | None = None  # a real CUDA toolkit's contents, which beat the tables
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """One version of each tool. A tool that nobody named or declared has the version ()."""
+
+    cuda: Version
+    cmake: Version
+    torch: Version = ()
+    gcc: Version = ()
+    platform: Platform = "linux"
+    nvtx_on_disk: frozenset[NvtxPart] | None = None
+
+    def version_of(self, tool: Tool) -> Version:
+        version: Version = getattr(self, tool)
+        return version

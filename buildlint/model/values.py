@@ -1,0 +1,294 @@
+"""Strings that remember where each part was written and under which condition it is there.
+
+A value is a row of pieces. In any one build its text is that of the pieces whose condition holds, so a variable that a
+hundred options append to has a hundred pieces, not 2**100 alternatives. `split` and `alternatives` turn it into words.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.source import Span
+
+UNKNOWN = "\ufffc"  # stands in a text for a stretch that cannot be known, such as a command's output
+MAX_ALTERNATIVES = 32
+MAX_PIECES = 20_000
+MAX_LENGTH = 1_000_000
+
+BLANKS = re.compile(r"\s+")
+
+
+class Piece(NamedTuple):
+    text: str
+    span: Span | None = None  # None for text that no file holds: -D values and built-in variables
+    when: Condition = ALWAYS
+    setting: str = ""  # the variable, if any, that users may set to replace this default
+
+    def part(self, start: int, end: int) -> Piece:
+        """Some of the text. The span narrows with it where the two match character for character."""
+        text, span, when, setting = self
+        if start == 0 and end >= len(text):
+            return self
+        if span is not None and span.end - span.start == len(text):
+            span = Span(span.file, span.start + start, span.start + min(end, len(text)))
+        return Piece(text[start:end], span, when, setting)
+
+
+Value = tuple[Piece, ...]
+
+
+class Word(NamedTuple):
+    """One definite text, there when `when` holds. Its pieces carry no condition of their own."""
+
+    text: str
+    pieces: Value
+    when: Condition = ALWAYS
+
+    @property
+    def known(self) -> bool:
+        return UNKNOWN not in self.text
+
+    @property
+    def value(self) -> Value:
+        return under(self.pieces, self.when)
+
+    @property
+    def setting(self) -> str:
+        """The variable whose default makes up the whole word, if any."""
+        filled = [piece for piece in self.pieces if piece.text] or self.pieces
+        return filled[0].setting if filled and all(piece.setting == filled[0].setting for piece in filled) else ""
+
+    def only_if(self, condition: Condition) -> Word:
+        return self if condition is ALWAYS else Word(self.text, self.pieces, self.when & condition)
+
+    def part(self, start: int, end: int | None = None) -> Word:
+        end = len(self.text) if end is None else end
+        pieces = []
+        offset = 0
+        for piece in self.pieces:
+            if offset >= end:
+                break
+            if offset + len(piece.text) > start:
+                pieces.append(piece.part(max(start - offset, 0), end - offset))
+            offset += len(piece.text)
+        return Word(self.text[start:end], tuple(pieces), self.when)
+
+    def strip(self, characters: str | None = None) -> Word:
+        stripped = self.text.strip(characters)
+        if len(stripped) == len(self.text):
+            return self
+        start = len(self.text) - len(self.text.lstrip(characters))
+        return self.part(start, start + len(stripped))
+
+    def with_text(self, text: str) -> Word:
+        """Other text that was computed from this word, and still points to it."""
+        if text == self.text:
+            return self
+        if text and (start := self.text.find(text)) >= 0:
+            return self.part(start, start + len(text))
+        if len(text) == len(self.text) and len(self.pieces) > 1:
+            middle = len(self.pieces[0].text)
+            rest = Word(self.text[middle:], self.pieces[1:]).with_text(text[middle:])
+            return Word(text, (self.pieces[0]._replace(text=text[:middle]), *rest.pieces), self.when)
+        return Word(text, (Piece(text, self.span(), ALWAYS, self.setting),), self.when)
+
+    def span(self, focus: int = 0) -> Span | None:
+        """Where the character at `focus` was written, with as much of the word as stands next to it there.
+
+        For `sm_$(SM)` with the focus on the number, that is the number in `SM ?= 61`.
+        """
+        spans: list[Span] = []
+        chosen = -1
+        offset = 0
+        for text, span, _, _ in self.pieces:
+            if span is not None and text:
+                if spans and spans[-1].file is span.file and spans[-1].end == span.start:
+                    spans[-1] = Span(span.file, spans[-1].start, span.end)
+                else:
+                    spans.append(span)
+                if offset <= focus or chosen < 0:
+                    chosen = len(spans) - 1
+            offset += len(text)
+        return spans[chosen] if spans else None
+
+
+def written(span: Span) -> Value:
+    """The text of a span, as it stands."""
+    return (Piece(span.text, span),)
+
+
+def plain(text: str, span: Span | None = None) -> Value:
+    return (Piece(text, span),)
+
+
+def unknown(span: Span | None = None) -> Value:
+    """Text that cannot be known. Give it the span of its source, so that two tests of it agree."""
+    return (Piece(UNKNOWN, span),)
+
+
+def word_of(value: Value, when: Condition = ALWAYS) -> Word:
+    """The word made of pieces that carry no condition."""
+    return Word(value[0].text if len(value) == 1 else "".join([piece.text for piece in value]), value, when)
+
+
+def as_default_of(setting: str, value: Value) -> Value:
+    """The value, marked as one that users may replace. An unset variable is the empty default."""
+    return tuple(piece._replace(setting=piece.setting or setting) for piece in value or plain(""))
+
+
+def under(value: Value, condition: Condition) -> Value:
+    """The value where the condition holds, and nothing elsewhere."""
+    if condition is ALWAYS:
+        return value
+    return tuple(
+        [
+            Piece(text, span, both, setting)
+            for text, span, when, setting in value
+            if (both := when & condition) is not NEVER
+        ]
+    )
+
+
+def seen_from(value: Value, reached: Condition) -> Value:
+    """The value as code that runs under `reached` sees it: simpler, and equal wherever `reached` holds."""
+    if reached is ALWAYS:
+        return value
+    pieces = []
+    for piece in value:
+        if piece.when is ALWAYS:
+            pieces.append(piece)
+        elif (both := piece.when & reached) is reached:
+            pieces.append(Piece(piece.text, piece.span, ALWAYS, piece.setting))
+        elif both is not NEVER:
+            pieces.append(piece)
+    return tuple(pieces)
+
+
+def choose(condition: Condition, new: Value, old: Value) -> Value:
+    """A variable after an assignment under a condition. An append leaves the old pieces as they were."""
+    if condition is ALWAYS:
+        return bounded(new)
+    merged: list[Piece] = []
+    elsewhere = ~condition
+    taken = 0
+    for piece in old:
+        if taken < len(new) and piece.text == new[taken].text and piece.span == new[taken].span:
+            when = piece.when
+            if when is not new[taken].when:
+                when = (when & elsewhere) | (new[taken].when & condition)
+            taken += 1
+        else:
+            when = piece.when & elsewhere
+        if when is not NEVER:
+            merged.append(piece if when is piece.when else Piece(piece.text, piece.span, when, piece.setting))
+    return bounded((*merged, *under(new[taken:], condition)))
+
+
+def bounded(value: Value) -> Value:
+    """The value, or unknown text once it is far larger than any real one."""
+    if len(value) > MAX_PIECES or sum([len(piece.text) for piece in value]) > MAX_LENGTH:
+        return unknown(value[0].span)
+    return value
+
+
+def join(words: Iterable[Word], separator: str) -> Value:
+    """The words with a separator between each two that are there together."""
+    pieces: list[Piece] = []
+    any_before = NEVER
+    for word in words:
+        if (between := any_before & word.when) is not NEVER:
+            pieces.append(Piece(separator, None, between))
+        pieces += under(word.pieces, word.when)
+        any_before |= word.when
+    return tuple(pieces)
+
+
+def is_filled(value: Value) -> Condition:
+    return any_of(piece.when for piece in value if piece.text)
+
+
+def alternatives(value: Value) -> list[Word]:
+    """Each whole text that the value can have. Their conditions exclude each other and cover every case."""
+    if all(piece.when is ALWAYS for piece in value):
+        return [word_of(value)]
+    texts: list[tuple[Value, Condition]] = [((), ALWAYS)]
+    for piece in value:
+        texts = _extended(texts, piece)
+        if len(texts) > MAX_ALTERNATIVES:
+            return [word_of(unknown(value[0].span))]
+    return [word_of(pieces, when) for pieces, when in texts]
+
+
+def _extended(texts: list[tuple[Value, Condition]], piece: Piece) -> list[tuple[Value, Condition]]:
+    if piece.when is ALWAYS:
+        return [((*pieces, piece), when) for pieces, when in texts]
+    bare = Piece(piece.text, piece.span, ALWAYS, piece.setting)
+    longer = []
+    for pieces, when in texts:
+        if (present := when & piece.when) is not NEVER:
+            longer.append(((*pieces, bare), present))
+        if present is not when and (absent := when & ~piece.when) is not NEVER:
+            longer.append((pieces, absent))
+    return longer
+
+
+def split(value: Value, separator: re.Pattern[str] = BLANKS) -> list[Word]:
+    """The words between separators, in order, each under the condition that it is there. Empty words are dropped."""
+    if len(value) == 1 and not separator.search(value[0].text):
+        text, span, when, setting = value[0]
+        return [Word(text, (Piece(text, span, ALWAYS, setting),), when)] if text else []
+    splitter = _Splitter()
+    for piece in value:
+        start = 0
+        for match in separator.finditer(piece.text):
+            if match.start() > start:
+                splitter.extend(piece.part(start, match.start()))
+            splitter.end_word(piece.when)
+            start = match.end()
+        if start < len(piece.text):
+            splitter.extend(piece.part(start, len(piece.text)))
+    splitter.end_word(ALWAYS)
+    return splitter.words()
+
+
+class _Splitter:
+    """Builds words from left to right. Several can be open at once, each under its own condition."""
+
+    def __init__(self) -> None:
+        self.open: list[tuple[int, Value, Condition]] = []  # the first number orders words by where they begin
+        self.between_words = ALWAYS
+        self.ended: dict[tuple[int, Value], Condition] = {}
+        self.begun = 0
+
+    def extend(self, piece: Piece) -> None:
+        if self.open:
+            self.open = [
+                (order, pieces, when)
+                for order, before, condition in self.open
+                for pieces, when in _extended([(before, condition)], piece)
+            ]
+        if (begins := self.between_words & piece.when) is not NEVER:
+            self.begun += 1
+            bare = piece if piece.when is ALWAYS else Piece(piece.text, piece.span, ALWAYS, piece.setting)
+            self.open.append((self.begun, (bare,), begins))
+            self.between_words &= ~piece.when
+        if len(self.open) > MAX_ALTERNATIVES:
+            # Ending the words early keeps each flag of a long row of conditional appends visible.
+            self.end_word(ALWAYS)
+
+    def end_word(self, condition: Condition) -> None:
+        still_open = []
+        for order, pieces, when in self.open:
+            if (ends := when & condition) is not NEVER:
+                self.ended[order, pieces] = self.ended.get((order, pieces), NEVER) | ends
+            if ends is not when:
+                still_open.append((order, pieces, when & ~condition))
+        self.open = still_open
+        self.between_words = self.between_words | condition if still_open else ALWAYS
+
+    def words(self) -> list[Word]:
+        ordered = sorted(self.ended.items(), key=lambda entry: entry[0][0])
+        return [word_of(pieces, when) for (_, pieces), when in ordered]

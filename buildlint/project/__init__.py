@@ -1,0 +1,1 @@
+"""Joins the facts of all files: toolchains, targets and translation units."""

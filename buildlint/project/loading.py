@@ -1,0 +1,46 @@
+"""Runs the readers over a tree, in two rounds: the second needs the versions that the first finds declared."""
+
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+
+from buildlint.files.kinds import Kind
+from buildlint.files.tree import Tree
+from buildlint.model.settings import Settings
+from buildlint.project.project import Project
+from buildlint.project.toolchains import choose_versions, versions_to_evaluate
+from buildlint.readers.reading import Reading
+
+# Each module has `read(reading)`, and is imported only when the tree has a file of one of its kinds.
+_ENVIRONMENT_READERS: dict[str, tuple[Kind, ...]] = {
+    "dependencies": ("text", "toml", "setup-cfg", "lock", "yaml"),
+    "dockerfile": ("dockerfile",),
+    "ci": ("yaml",),
+    "shell": ("shell", "no-suffix"),
+    "python.requirements": ("python",),
+}
+_BUILD_READERS: dict[str, tuple[Kind, ...]] = {
+    "cmake": ("cmake",),
+    "make": ("make",),
+    "autoconf": ("autoconf",),
+    "meson": ("meson",),
+    "bazel": ("bazel",),
+    "python": ("python",),
+}
+
+
+def load_project(tree: Tree, settings: Settings, progress: Callable[[str], None] = lambda step: None) -> Project:
+    reading = Reading(tree, settings.platform, settings.defines)
+    project = Project(reading.facts, (), settings, tree)
+    _run(_ENVIRONMENT_READERS, reading, progress)
+    project.versions = choose_versions(project)
+    reading.versions = versions_to_evaluate(project.versions)
+    _run(_BUILD_READERS, reading, progress)
+    return project
+
+
+def _run(readers: dict[str, tuple[Kind, ...]], reading: Reading, progress: Callable[[str], None]) -> None:
+    for name, kinds in readers.items():
+        if reading.tree.of_kind(*kinds) and find_spec(f"buildlint.readers.{name.partition('.')[0]}"):
+            progress(f"reading {name.partition('.')[0]} files")
+            import_module(f"buildlint.readers.{name}").read(reading)

@@ -1,0 +1,69 @@
+"""Chooses the versions to check: named, else declared and looked ahead from, else assumed."""
+
+from collections.abc import Sequence
+
+from buildlint.knowledge.cmake import newest_cmake
+from buildlint.knowledge.cuda import cuda_releases
+from buildlint.model.facts import Declares
+from buildlint.model.toolchain import TOOL_NAMES, TOOLS, Tool, ToolVersion
+from buildlint.model.versions import Version, dotted, padded
+from buildlint.project.project import Project
+
+
+def newest_known(tool: Tool) -> Version:
+    """() for PyTorch and GCC, which are never assumed."""
+    return cuda_releases()[-1].version if tool == "cuda" else newest_cmake() if tool == "cmake" else ()
+
+
+def last_cuda_with_legacy_nvtx() -> Version:
+    return max(release.version for release in cuda_releases() if "legacy-header" in release.nvtx)
+
+
+def choose_versions(project: Project) -> list[ToolVersion]:
+    return [version for tool in TOOLS for version in _choose(project, tool)]
+
+
+def _choose(project: Project, tool: Tool) -> list[ToolVersion]:
+    if named := [version for version in project.settings.named if version.tool == tool]:
+        return named
+    newest = newest_known(tool)
+    declared = [fact for fact in project.facts.of(Declares) if fact.tool == tool and _speaks_for(project, fact)]
+    if not declared:
+        return [ToolVersion(tool, newest, "assumed", "assumed")] if newest else []
+    declared.sort(key=lambda fact: (fact.span.file.path, fact.span.start))
+    latest = max(declared, key=lambda fact: padded(fact.version[:2]))
+    oldest = min(declared, key=lambda fact: padded(fact.version[:2]))
+    chosen = [ToolVersion(tool, latest.version[:2], "declared", str(latest.span))]
+    if newest and padded(latest.version[:2]) < padded(newest):
+        chosen.append(ToolVersion(tool, newest, "look-ahead", "look-ahead"))
+    if tool == "cuda" and oldest.version[:2] != latest.version[:2]:
+        chosen.append(ToolVersion(tool, oldest.version[:2], "oldest", str(oldest.span)))
+    return chosen
+
+
+def _speaks_for(project: Project, fact: Declares) -> bool:
+    return not project.is_vendored(fact.span.file.path)
+
+
+def versions_to_evaluate(chosen: Sequence[ToolVersion]) -> dict[Tool, list[Version]]:
+    """The chosen versions, and one CUDA with legacy NVTX: rules and fixes compare against what worked there."""
+    versions = {tool: {version.version for version in chosen if version.tool == tool} for tool in TOOLS}
+    versions["cuda"].add(last_cuda_with_legacy_nvtx())
+    return {tool: sorted(of_tool) for tool, of_tool in versions.items()}
+
+
+def notes_on(chosen: Sequence[ToolVersion]) -> list[str]:
+    """What a report has to say about the choice."""
+    notes = []
+    if assumed := [version for version in chosen if version.role == "assumed"]:
+        names = " and ".join(f"{TOOL_NAMES[version.tool]} {dotted(version.version)}" for version in assumed)
+        flags = " and ".join(f"--{version.tool}" for version in assumed)
+        notes.append(f"Assumed {names}, the newest that buildlint knows. Name yours with {flags}, or use --host.")
+    for version in chosen:
+        newest = newest_known(version.tool)
+        if newest and padded(version.version[:2]) > padded(newest):
+            name = TOOL_NAMES[version.tool]
+            notes.append(
+                f"{name} {dotted(version.version)} is newer than buildlint's tables; it is treated as {dotted(newest)}."
+            )
+    return notes

@@ -1,0 +1,1 @@
+"""Readers turn one file format each into facts. They know no rule."""

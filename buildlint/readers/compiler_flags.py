@@ -1,0 +1,191 @@
+"""Compiler and linker command lines, whichever build system or script they come from."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from buildlint.files.tree import resolve
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.facts import (
+    Compiles,
+    DefinesMacro,
+    Language,
+    RunsNvcc,
+    SearchesFolder,
+    SetsStandard,
+    Site,
+    UsesLibrary,
+)
+from buildlint.model.values import Word, split
+from buildlint.model.versions import parse_version
+from buildlint.readers.architectures import read_nvcc_architectures
+from buildlint.readers.lookups import library_in, matching, name_span
+from buildlint.readers.reading import Reading
+
+Driver = Literal["nvcc", "host"]
+
+_NVCC = re.compile(r"nvcc(?:\.exe|_wrapper)?")
+_HOST = re.compile(
+    r"(?:[\w.]+-)*(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+|gfortran|ld)(?:-[\d.\ufffc]+)?|CC|cl(?:\.exe)?|ftn|f77|f9[05]|flang"
+    r"|mpi(?:i?cc|CC|cxx|c\+\+|icpc|icpx|f77|f90|i?fort)|nvc|nvc\+\+|nvfortran|pg(?:cc|c\+\+|f90|fortran)|i(?:cc|cpc|cx|cpx|fort|fx)"
+)
+_VERSIONED_COMPILER = re.compile(
+    r"(?:(gcc|g\+\+|gcc-toolset|devtoolset)|clang(?:\+\+)?)[-/]?([0-9]{1,2}(?:\.[0-9]+)*)(?![0-9])"
+)
+_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".cu")
+_COMMAS = re.compile(r"[,\s\"']+")
+_STANDARD = re.compile(r"(c|gnu|iso9899:)(\+\+)?([0-9]{2}|[012][a-z])[0-9]*")
+_DRAFT_YEARS = {"0x": 11, "1x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23, "2x": 23, "2c": 26}
+
+# Each spelling of an option that takes an argument, after "=" or as the next word.
+_OPTIONS = {
+    spelling: option
+    for option, spellings in {
+        "define": "-D --define-macro",
+        "undefine": "-U --undefine-macro",
+        "include": "-I -isystem -iquote -idirafter --include-path --system-include",
+        "library": "-l --library",
+        "standard": "-std --std",
+        "gencode": "-gencode --generate-code -code --gpu-code",
+        "arch": "-arch --gpu-architecture",
+        "host": "-ccbin --compiler-bindir",
+        "forward": "-Xcompiler --compiler-options -Xlinker --linker-options",
+        "ignore": "-o --output-file -L -MF -MT -x -Xptxas -Xcudafe -Xfatbin -include",
+    }.items()
+    for spelling in spellings.split()
+}
+
+
+def compiler_driver(program: str) -> Driver | None:
+    """Whether a program is nvcc, another compiler or linker, or neither."""
+    name = program.replace("\\", "/").rpartition("/")[2]
+    return "nvcc" if _NVCC.fullmatch(name) else "host" if _HOST.fullmatch(name) else None
+
+
+def read_flags(reading: Reading, words: Sequence[Word], site: Site, driver: Driver, when: Condition = ALWAYS) -> None:
+    """Adds the facts of one command line, given without its program. Sources are relative to the target's folder."""
+    arguments: dict[str, list[Word]] = {}
+    for option, argument in _options(word.only_if(when) for word in words):
+        arguments.setdefault(option, []).append(argument)
+        if option in ("define", "undefine"):
+            read_definition(reading, argument, site, undefine=option == "undefine")
+        elif option == "include":
+            reading.add(SearchesFolder(argument.span() or site.use, argument.when, site, argument.text))
+        elif option == "library":
+            for name in split(argument.value, _COMMAS):
+                read_library(reading, name.part(1) if name.text.startswith(":") else name, site)
+        elif option == "input":
+            _read_input(reading, argument, site)
+    for standard in last_wins(arguments.get("standard", [])):
+        read_standard(reading, standard, site, "cuda" if driver == "nvcc" else None)
+    if driver == "nvcc":
+        for argument in arguments.get("gencode", []) + last_wins(arguments.get("arch", [])):
+            read_nvcc_architectures(reading, argument, site)
+        _read_host_compiler(reading, arguments.get("host", []), "unsupported" in arguments, site, when)
+
+
+def last_wins(words: Sequence[Word]) -> list[Word]:
+    """Each word, under the condition that no later one is there."""
+    kept, no_later = [], ALWAYS
+    for word in reversed(words):
+        kept.append(word.only_if(no_later))
+        no_later &= ~word.when
+    return [word for word in reversed(kept) if word.when is not NEVER]
+
+
+def read_definition(reading: Reading, definition: Word, site: Site, undefine: bool = False) -> None:
+    """`NAME` or `NAME=VALUE`."""
+    name, equals, value = definition.text.partition("=")
+    if name.isidentifier():
+        span = definition.span() or site.use
+        reading.add(DefinesMacro(span, definition.when, site, name, None if undefine else value if equals else "1"))
+
+
+def read_library(reading: Reading, library: Word, site: Site) -> None:
+    """A bare name, or a path to a library file."""
+    file = library_in(library.text)
+    span = name_span(library) or site.use
+    reading.add(UsesLibrary(span, library.when, site, file or library.text, "file" if file else "name"))
+
+
+def read_standard(reading: Reading, standard: Word, site: Site, language: Language | None = None) -> None:
+    """The argument of -std."""
+    if match := _STANDARD.fullmatch(standard.text):
+        language = (language or "c++") if match[2] else "c"
+        year = standard_year(
+            _DRAFT_YEARS.get(match[3]) or int(match[3]) if match[3].isdigit() or match[3] in _DRAFT_YEARS else 26
+        )
+        span = standard.span(match.start(3)) or site.use
+        reading.add(SetsStandard(span, standard.when, site, language, year, strict=match[1] != "gnu"))
+
+
+def standard_year(digits: int) -> int:
+    return digits + (1900 if digits > 80 else 2000)
+
+
+def _options(words: Iterable[Word]) -> Iterator[tuple[str, Word]]:
+    """Each option with its argument. Where the argument has alternatives, the option comes once for each."""
+    waiting: list[tuple[str, Condition]] = []
+    for word in words:
+        free = word.when
+        for option, when in waiting:
+            if (both := when & word.when) is not NEVER:
+                yield from _with_argument(option, Word(word.text, word.pieces, both))
+                free &= ~when
+        waiting = [(option, left) for option, when in waiting if (left := when & ~word.when) is not NEVER][-8:]
+        if free is NEVER:
+            continue
+        word = Word(word.text, word.pieces, free)
+        spelling, equals, _ = word.text.partition("=")
+        if spelling in _OPTIONS and not equals:
+            waiting.append((_OPTIONS[spelling], free))
+        elif spelling in _OPTIONS:
+            yield from _with_argument(_OPTIONS[spelling], word.part(len(spelling) + 1))
+        elif word.text.startswith(("-D", "-U", "-I", "-l")):
+            yield _OPTIONS[word.text[:2]], word.part(2)
+        elif word.text.startswith("-isystem"):
+            yield "include", word.part(len("-isystem"))
+        elif word.text.startswith(("-Wl,", "-Wp,")):
+            yield from _with_argument("forward", word.part(4))
+        elif word.text.endswith("-allow-unsupported-compiler"):
+            yield "unsupported", word
+        elif word.text == "-ansi":
+            yield "standard", word.with_text("c89")
+        elif not word.text.startswith("-"):
+            yield "input", word
+
+
+def _with_argument(option: str, argument: Word) -> Iterator[tuple[str, Word]]:
+    if option != "forward":
+        yield option, argument.strip("\"'")
+        return
+    for forwarded in _options(split(argument.value, _COMMAS)):
+        if forwarded[0] in ("define", "undefine", "include", "library"):
+            yield forwarded
+
+
+def _read_input(reading: Reading, word: Word, site: Site) -> None:
+    if library_in(word.text):
+        read_library(reading, word, site)
+    elif word.text.endswith(_SOURCE_SUFFIXES) and site.target:
+        for path in matching(reading, resolve(site.target.folder, word.text) or word.text):
+            reading.add(Compiles(word.span() or site.use, word.when, site, path))
+
+
+def _read_host_compiler(reading: Reading, chosen: list[Word], allowed: bool, site: Site, when: Condition) -> None:
+    for compiler in last_wins(chosen):
+        read_host_compiler(reading, compiler, site, allowed)
+        when &= ~compiler.when
+    reading.add(RunsNvcc(site.use, when, site, allows_unsupported=allowed))
+
+
+def read_host_compiler(reading: Reading, compiler: Word, site: Site, allows_unsupported: bool = False) -> None:
+    """The program that nvcc is given as its host compiler."""
+    matches = list(_VERSIONED_COMPILER.finditer(compiler.text))
+    if not matches:
+        reading.add(RunsNvcc(site.use, compiler.when, site, allows_unsupported=allows_unsupported))
+        return
+    match = matches[-1]
+    span = compiler.span(match.start(2)) or site.use
+    family: Literal["gcc", "clang"] = "gcc" if match[1] else "clang"
+    reading.add(RunsNvcc(span, compiler.when, site, family, parse_version(match[2]), allows_unsupported))

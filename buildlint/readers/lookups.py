@@ -1,0 +1,76 @@
+"""Whether a path exists, for the file tests of every language."""
+
+import re
+from fnmatch import fnmatchcase
+
+from buildlint.files.tree import PROJECT_ROOT, resolve
+from buildlint.knowledge.cuda import header_part, library_part
+from buildlint.model.conditions import ALWAYS, Condition, constant
+from buildlint.model.source import Span
+from buildlint.model.toolchain import NvtxPart
+from buildlint.model.values import Word
+from buildlint.readers.reading import Reading
+
+TOOLKIT_ROOT = "/usr/local/cuda"  # what variables such as CUDA_HOME stand for
+
+_LIBRARY_FILE = re.compile(r"lib([\w+-]+?)\*?(?:\.(?:so|a|dylib)[\d.*]*|\.?\*)|([\w+-]+)\.(?:lib|dll)")
+_IN_TOOLKIT = re.compile(r"cuda|nvidia|nvcc", re.IGNORECASE)
+
+
+def library_in(path: str) -> str:
+    """The bare name of the library that a path or a pattern names, or "" if it names none."""
+    match = _LIBRARY_FILE.fullmatch(path.replace("\\", "/").rpartition("/")[2])
+    return (match[1] or match[2]) if match else ""
+
+
+def nvtx_part_at(path: str) -> NvtxPart | None:
+    if path.rstrip("/").endswith("include/nvtx3"):
+        return "nvtx3-header"
+    return header_part(path) or library_part(library_in(path))
+
+
+def name_span(word: Word) -> Span | None:
+    """Where the NVTX name in a word is written."""
+    return word.span(max(word.text.rfind("nvToolsExt"), word.text.rfind("nvtx3"), 0))
+
+
+def exists(reading: Reading, path: Word, folder: str, test: Span) -> Condition:
+    """A path or glob pattern, seen from a folder of the project, names something. Ignores the word's own condition."""
+    inside = resolve(folder, path.text) if path.known and path.text else None
+    if inside is not None and matching(reading, inside):
+        return ALWAYS
+    if part := nvtx_part_at(path.text):
+        return reading.lookup(part, name_span(path) or test)
+    if inside is not None and not path.text.startswith(f"{PROJECT_ROOT}/@"):
+        # A submodule that is not checked out will be by the time of the build.
+        return constant(any(inside.startswith(f"{submodule}/") for submodule in reading.tree.submodules))
+    if not path.text or path.text.startswith(TOOLKIT_ROOT + "/") or path.text == TOOLKIT_ROOT:
+        return constant(path.text)
+    if not path.known and _IN_TOOLKIT.search(path.text):
+        return ALWAYS
+    return reading.undecided(test, ("exists", path.text) if path.known else None)
+
+
+def matching(reading: Reading, pattern: str, recursive: bool = False) -> list[str]:
+    """The project's files and folders that a glob pattern matches. With `recursive`, the last part at any depth."""
+    folders = reading.tree.folders
+    if not recursive and not any(mark in pattern for mark in "*?["):
+        return [pattern] if pattern in reading.tree.paths or pattern in folders else []
+    parts = pattern.split("/")
+    if recursive:
+        parts.insert(-1, "**")
+    found = [""]
+    for part in parts:
+        if part == "**":
+            found = list(dict.fromkeys(found))
+            for parent in found:  # grows as it goes
+                found += (child for name in folders.get(parent, ()) if (child := _joined(parent, name)) in folders)
+        else:
+            found = [
+                _joined(parent, name) for parent in found for name in folders.get(parent, ()) if fnmatchcase(name, part)
+            ]
+    return sorted(set(found))
+
+
+def _joined(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name

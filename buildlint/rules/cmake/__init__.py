@@ -1,0 +1,1 @@
+"""What newer releases of CMake refuse."""

@@ -1,0 +1,1 @@
+"""What nvcc and the toolkit's headers refuse."""

@@ -1,0 +1,1 @@
+"""Releases of Intel's Math Kernel Library that crash or clash."""

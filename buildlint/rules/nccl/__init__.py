@@ -1,0 +1,1 @@
+"""Debug settings that flood the logs of distributed PyTorch."""

@@ -1,0 +1,1 @@
+"""NVIDIA's profiling markers, whose legacy form CUDA 12.9 removed."""
