@@ -1,6 +1,7 @@
 """Real CMake releases, NVTX, MKL headers and CUDA toolkits for the tests.
 
-What pip can supply is downloaded on first use into `.toolchains/`, or the folder that BUILDLINT_TEST_TOOLCHAINS names.
+Each is downloaded on first use into `.toolchains/`, or the folder that BUILDLINT_TEST_TOOLCHAINS names. Any number of
+processes may ask at once, and an interrupted download is made again. Toolkits and libtorch need micromamba on PATH.
 """
 
 import fcntl
@@ -46,9 +47,18 @@ def mkl_prefix(year: int | str) -> Path:
 
 def cuda_toolkit(version: str) -> Path:
     """The conda prefix of a CUDA toolkit: bin/nvcc, with headers and libraries under targets/*/."""
-    prefix = TOOLCHAINS / f"cuda-{version}"
+    return _conda_prefix(f"cuda-{version}", version)
+
+
+def libtorch_prefix() -> Path:
+    """The conda prefix of a CPU build of libtorch."""
+    return _conda_prefix("libtorch", "libtorch")
+
+
+def _conda_prefix(folder: str, argument: str) -> Path:
+    prefix = TOOLCHAINS / folder
     if not (prefix / ".installed").is_file():
-        pytest.fail(f"CUDA {version} is not in {TOOLCHAINS}. Run: tools/install-toolkits {version}", pytrace=False)
+        _run(str(REPOSITORY / "tools/install-toolkits"), argument)
     return prefix
 
 
@@ -61,8 +71,11 @@ def installed(requirement: str, *options: str) -> Path:
 
 
 def pip(command: str, *arguments: str) -> None:
-    """Run `pip install` or `pip download` for wheels alone, and fail the test with pip's words if it fails."""
-    line = [sys.executable, "-m", "pip", command, "--quiet", "--no-deps", "--only-binary=:all:", *arguments]
+    """Run `pip install` or `pip download` for wheels alone."""
+    _run(sys.executable, "-m", "pip", command, "--quiet", "--no-deps", "--only-binary=:all:", *arguments)
+
+
+def _run(*line: str) -> None:
     result = subprocess.run(line, capture_output=True, text=True)
     if result.returncode != 0:
         pytest.fail(f"{' '.join(line)} failed:\n{result.stderr}", pytrace=False)
