@@ -1,0 +1,85 @@
+"""What a project installs: packages, the ranges that it allows them, and the solves that they are chosen in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from buildlint.model.conditions import ALWAYS
+from buildlint.model.facts import Fact, Site
+from buildlint.model.ranges import ANY, VersionRange, exactly
+from buildlint.model.source import Span
+from buildlint.model.versions import Version
+
+# system: apt, dnf and the like. module: environment modules and Spack. download: an archive fetched by its address.
+Ecosystem = Literal["pypi", "conda", "system", "module", "download"]
+
+# manifest: written by a person. recipe: of a conda package. lock: a lock file or an exported environment.
+# installed: what `doctor` or `inspect` finds on a machine.
+SolveKind = Literal["manifest", "recipe", "lock", "installed"]
+
+# The packages that rules care about; readers drop the rest. Each stands for all its spellings: "torch" for conda's
+# pytorch too, "gcc" for g++-14 and gxx_linux-64, "nvcc" for any CUDA package that brings the compiler, "cuda" for
+# one that only sets the release (cuda-version, cudatoolkit).
+Package = Literal[
+    "mkl", "mkl-include", "mkl-devel", "mkl-static", "torch", "pytorch-cuda", "cuda", "nvcc", "cmake", "gcc", "clang"
+]  # fmt: skip
+
+MKL_PACKAGES: tuple[Package, ...] = ("mkl", "mkl-include", "mkl-devel", "mkl-static")
+
+
+@dataclass(eq=False)
+class Solve:
+    """Packages that are chosen together: one file with its includes, one install command, one pixi environment."""
+
+    kind: SolveKind = "manifest"
+    path: str = ""  # the file, when it is read by itself and not because a command installs it
+    prefix: str = ""  # the conda environment that it goes into, where that is named
+    indexes: list[str] = field(default_factory=list)  # pip's, other than the default; they may hold UNKNOWN
+    follows: Solve | None = None  # for a `pip:` section, the conda solve that runs before it
+    complete: bool = True  # False when an argument or an included file cannot be known, and may bound a package
+
+
+class PinEdit(NamedTuple):
+    """How to write a pin in its file's syntax: the span is replaced by a template with its `{}` filled in."""
+
+    span: Span
+    exact: str  # takes "2023.1.0"
+    ranged: str = ""  # takes ">=2022.2.1,<2024.1"; empty where no range can be written
+
+
+@dataclass(frozen=True, eq=False)
+class RequiresPackage(Fact):
+    """A package is installed or constrained. Facts are in reading order, and the span holds the version, if any."""
+
+    name: Package
+    versions: VersionRange  # ANY with no constraint, and with one that cannot be known
+    ecosystem: Ecosystem
+    solve: Solve
+    text: str = ""  # the requirement as messages quote it, such as "mkl<2022"
+    known: bool = True  # False when the version cannot be known: a command's output, a URL, a recipe's variant
+    installs: bool = True  # False in a constraints file
+    channel: str = ""  # the conda channel that it comes from, where that is certain
+    cuda: Version = ()  # of a PyTorch build: from +cu121, its index, or the pytorch-cuda beside it
+    edit: PinEdit | None = None  # changes its version
+    add_mkl: PinEdit | None = None  # adds an `mkl` requirement next to it
+
+    @property
+    def unconstrained(self) -> bool:
+        return self.known and self.versions == ANY
+
+
+@dataclass(frozen=True, eq=False)
+class InstallsFolder(Fact):
+    """pip or uv builds and installs a local folder, as in `pip install -e .`."""
+
+    folder: str | None  # relative to the project's root; None when it lies outside or cannot be known
+    isolated: bool = True  # False under --no-build-isolation
+
+
+def installed(
+    span: Span, name: Package, version: Version, ecosystem: Ecosystem, solve: Solve, channel: str = ""
+) -> RequiresPackage:
+    """One exact release that is on a machine. Packages of one machine share one `Solve("installed")`."""
+    text = f"{name} {'.'.join(map(str, version))}"
+    return RequiresPackage(span, ALWAYS, Site(span), name, exactly(version), ecosystem, solve, text, channel=channel)
