@@ -316,10 +316,10 @@ endfunction()
 
 function(_buildlint_nvtx_add_legacy_target)
   add_library(CUDA::nvToolsExt INTERFACE IMPORTED)
-  target_link_libraries(CUDA::nvToolsExt INTERFACE buildlint::nvtx)
-  _buildlint_nvtx_toolkit_folders(folders)
-  target_include_directories(CUDA::nvToolsExt INTERFACE ${folders})
+  # The toolkit's own target brought the CUDA headers with it.
+  target_link_libraries(CUDA::nvToolsExt INTERFACE buildlint::nvtx "$<TARGET_NAME_IF_EXISTS:CUDA::toolkit>")
   # A later find_package(CUDAToolkit) keeps this target, so it carries the library that the toolkit's would have.
+  _buildlint_nvtx_toolkit_folders(folders)
   get_property(searched GLOBAL PROPERTY _buildlint_nvtx_searched)
   foreach(folder IN LISTS folders searched)
     if(EXISTS "${folder}/cuda_runtime.h")
