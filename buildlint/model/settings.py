@@ -1,6 +1,6 @@
 """What the user asked for, after flags and the config file are merged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from buildlint.model.toolchain import Platform, ToolVersion
@@ -15,3 +15,4 @@ class Settings:
     defines: Mapping[str, str] = field(default_factory=dict)
     rules: frozenset[str] | None = None  # the ids that are on; None for all
     vendored: Sequence[str] | None = None  # folder names or globs; None for DEFAULT_VENDORED and the submodules
+    is_excluded: Callable[[str], bool] = lambda path: False  # such a file is read for context, and declares nothing

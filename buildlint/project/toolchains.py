@@ -42,7 +42,8 @@ def _choose(project: Project, tool: Tool) -> list[ToolVersion]:
 
 
 def _speaks_for(project: Project, fact: Declares) -> bool:
-    return not project.is_vendored(fact.span.file.path)
+    path = fact.span.file.path
+    return not project.is_vendored(path) and not project.settings.is_excluded(path)
 
 
 def versions_to_evaluate(chosen: Sequence[ToolVersion]) -> dict[Tool, list[Version]]:

@@ -1,0 +1,5 @@
+import sys
+
+from buildlint.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Runs the whole of `check`, for the command line and for Python callers."""

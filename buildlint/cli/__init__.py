@@ -1,0 +1,113 @@
+"""The command line. Each command is a module with `add_arguments(parser)` and `run(arguments) -> int`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from buildlint import __version__
+from buildlint.model.errors import BuildlintError
+
+COMMANDS = {
+    "check": "Lint a project.",
+    "doctor": "Describe this machine's toolchain and report its hazards.",
+    "inspect": "Diagnose a log, an environment report, a wheel, a shared library or a profiler trace.",
+    "rule": "List the rules, or explain one.",
+    "cmake-dir": "Print the folder of the shipped CMake modules.",
+}
+
+_TROUBLE = 2
+# What a shell reports for a program that the signal ended.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BuildlintError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _drop_output()
+        return _PIPE_CLOSED
+    except BuildlintError as error:
+        _complain(str(error))
+    except OSError as error:
+        _drop_output()
+        _complain(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        _complain(f"a bug in buildlint ({type(error).__name__}: {error}); PYTHONDEVMODE=1 shows where")
+    return _TROUBLE
+
+
+def _run(argv: list[str]) -> int:
+    if not argv or argv[0] not in COMMANDS:
+        return _without_command(argv)
+    command = import_module(f"{__name__}.{argv[0].replace('-', '_')}")
+    parser = Parser(prog=f"buildlint {argv[0]}", description=COMMANDS[argv[0]], allow_abbrev=False)
+    command.add_arguments(parser)
+    arguments, unknown = parser.parse_known_intermixed_args(argv[1:])
+    if unknown:
+        parser.error(_unknown_argument(unknown[0], parser))
+    status: int = command.run(arguments)
+    return status
+
+
+def _unknown_argument(word: str, parser: Parser) -> str:
+    from buildlint.config.selection import suggestion
+
+    if not word.startswith("-"):
+        return f"unexpected argument {word!r}"
+    flag = word.partition("=")[0]
+    return f"unknown option {flag}; {suggestion(flag, parser._option_string_actions)}"
+
+
+def _without_command(argv: list[str]) -> int:
+    if argv[:1] in (["--version"], ["-V"]):
+        print(f"buildlint {__version__}")
+        return 0
+    if argv[:1] in (["--help"], ["-h"], ["help"]):
+        print(_overview())
+        return 0
+    if not argv:
+        print(_overview(), file=sys.stderr)
+        return _TROUBLE
+    if argv[0].startswith("-") or os.path.exists(argv[0]):
+        import shlex
+
+        raise BuildlintError(f"name a command; to lint a project, run `buildlint check {shlex.join(argv)}`")
+    from buildlint.config.selection import suggestion
+
+    raise BuildlintError(f"unknown command {argv[0]!r}; {suggestion(argv[0], COMMANDS)}")
+
+
+def _overview() -> str:
+    commands = "".join(f"  {name:<11}{summary}\n" for name, summary in COMMANDS.items())
+    return (
+        "usage: buildlint [--version] COMMAND ...\n\n"
+        "Names each line of your build configuration that will break, on which toolchain, with which error.\n\n"
+        f"commands:\n{commands}\n"
+        "Run `buildlint check` in your project to lint it, and `buildlint COMMAND --help` for a command's options."
+    )
+
+
+def _complain(message: str) -> None:
+    from buildlint.reporters.plain import printable
+
+    print(f"buildlint: error: {printable(message)}", file=sys.stderr)
+
+
+def _drop_output() -> None:
+    """Python flushes standard output once more at exit, and would report the same failure with a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -1,0 +1,92 @@
+"""What `check`, `doctor` and `inspect` share: their output options, the report and the exit status."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+
+from buildlint.config.options import FAIL_ON, Options, Origin
+from buildlint.files.writing import write_together
+from buildlint.model.errors import BuildlintError
+from buildlint.model.report import Result
+from buildlint.reporters import FORMATS, Style, render
+from buildlint.reporters.plain import printable
+from buildlint.reporters.summary import remarks, summary
+
+_FINDINGS_ONLY = ("concise", "gitlab")  # formats with no room for toolchains and skipped files
+
+
+def add_output_arguments(parser: ArgumentParser) -> None:
+    rules = parser.add_argument_group("rules")
+    rules.add_argument("--select", action="append", metavar="RULES", help="run only these rules (NVTX001,MKL)")
+    rules.add_argument("--ignore", action="append", metavar="RULES", help="leave these rules out")
+    output = parser.add_argument_group("output")
+    output.add_argument("--format", metavar="FORMAT", help=f"{', '.join(FORMATS)} (default: text)")
+    output.add_argument("--output", metavar="FILE", help="write the report there instead of to standard output")
+    output.add_argument(
+        "--fail-on", metavar="LEVEL", help=f"what gives status 1: {', '.join(FAIL_ON)} (default: error)"
+    )
+
+
+def output_flags(arguments: Namespace) -> dict[str, object]:
+    return {key: getattr(arguments, key.replace("-", "_")) for key in ("select", "ignore", "format", "fail-on")}
+
+
+def output_options(arguments: Namespace) -> Options:
+    """The checked flags, for a command that reads no config file. Its rules are `selected_rules(.selections)`."""
+    options = Options()
+    options.update(output_flags(arguments), Origin([os.getcwd()]))
+    return options
+
+
+def report(result: Result, options: Options, output: str | None, heading: str = "") -> int:
+    """Writes the report and returns the exit status. `heading` goes above the findings, in the text format only."""
+    text = render(result, options.format, Style() if output else terminal_style())
+    emit(heading + text if options.format == "text" else text, output)
+    if output or options.format in _FINDINGS_ONLY:
+        tell(*remarks(result), summary(result))
+    return exit_status(result, options.fail_on)
+
+
+def exit_status(result: Result, fail_on: str) -> int:
+    failing = {"error": ("error",), "warning": ("error", "warning"), "never": ()}[fail_on]
+    return int(any(finding.severity in failing for finding in result.findings))
+
+
+def terminal_style() -> Style:
+    if not sys.stdout.isatty():
+        return Style()
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Style(colour, os.get_terminal_size(sys.stdout.fileno()).columns or None)
+
+
+def emit(content: str | bytes, output: str | None = None) -> None:
+    """Writes to the file as UTF-8, or else to standard output in whatever the terminal can show."""
+    encoding = "utf-8" if output else sys.stdout.encoding
+    data = content.encode(encoding, "backslashreplace") if isinstance(content, str) else content
+    if output in (None, "-"):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    else:
+        _write_file(str(output), data)
+
+
+def tell(*lines: str) -> None:
+    """Says something beside the report, on standard error."""
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+def _write_file(path: str, data: bytes) -> None:
+    try:
+        # /dev/stdout, a pipe and the like cannot be replaced.
+        if os.path.abspath(path).startswith("/dev/") or (os.path.exists(path) and not os.path.isfile(path)):
+            with open(path, "wb") as file:
+                file.write(data)
+        else:
+            os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
+            write_together({path: data})
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise BuildlintError(f"cannot write {path}: {error.strerror}") from None

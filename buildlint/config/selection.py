@@ -1,0 +1,44 @@
+"""Which rules are on."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from buildlint.model.errors import BuildlintError
+from buildlint.rules import FAMILIES, all_rules
+from buildlint.rules.rule import Rule
+
+
+class Selection(NamedTuple):
+    """Prefixes of rule ids, from one place: the config file or the flags."""
+
+    select: Sequence[str] | None = None
+    ignore: Sequence[str] = ()
+
+
+def selected_rules(selections: Iterable[Selection]) -> list[Rule]:
+    """A later `select` starts afresh. Within one selection the longer prefix wins, and `ignore` wins a tie."""
+    on = set(all_rules())
+    for select, ignore in selections:
+        on = on if select is None else set()
+        steps = [(prefix, False) for prefix in select or ()] + [(prefix, True) for prefix in ignore]
+        for prefix, is_ignored in sorted(steps, key=lambda step: len(step[0])):
+            matching = {rule for rule in all_rules() if rule.startswith(prefix)}
+            on = on - matching if is_ignored else on | matching
+    return [rule for rule in all_rules().values() if rule.id in on]
+
+
+def rule_prefix(name: str) -> str:
+    """The checked form of an id, a family or ALL."""
+    prefix = name.upper()
+    if prefix == "ALL":
+        return ""
+    if prefix in FAMILIES or (prefix.startswith(FAMILIES) and any(rule.startswith(prefix) for rule in all_rules())):
+        return prefix
+    raise BuildlintError(f"unknown rule {name!r}; {suggestion(prefix, [*all_rules(), *FAMILIES])}")
+
+
+def suggestion(name: str, valid: Iterable[str]) -> str:
+    from difflib import SequenceMatcher
+
+    nearest = max(valid, key=lambda candidate: SequenceMatcher(None, name[:100].lower(), candidate.lower()).ratio())
+    return f"did you mean {nearest!r}?"

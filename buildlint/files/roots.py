@@ -1,0 +1,35 @@
+"""Finds the project around a path."""
+
+import os
+import stat
+
+from buildlint.files.listing import upwards
+
+_MARKS = (
+    "CMakeLists.txt", "Makefile", "makefile", "GNUmakefile", "meson.build", "configure.ac", "setup.py",
+    "pyproject.toml", "MODULE.bazel", "WORKSPACE", "Dockerfile", "environment.yml", "pixi.toml", ".github", ".hg",
+)  # fmt: skip
+
+
+def project_root(path: str, config_folder: str | None) -> str:
+    """The nearest folder that holds the config file or a git checkout, else the outermost with a build file."""
+    start = path if os.path.isdir(path) else os.path.dirname(path)
+    candidates = []
+    for folder in upwards(start):
+        if folder != start and _holds_many_projects(folder):
+            break
+        if folder == config_folder or os.path.exists(os.path.join(folder, ".git")):
+            return folder
+        candidates.append(folder)
+    for folder in reversed(candidates):
+        if any(os.path.exists(os.path.join(folder, mark)) for mark in _MARKS):
+            return folder
+    here = os.getcwd()
+    return here if start != path and here in candidates else start
+
+
+def _holds_many_projects(folder: str) -> bool:
+    """The home folder, the top of the disk, or a shared one such as /tmp: a stray Makefile there means nothing."""
+    if folder in (os.path.realpath(os.path.expanduser("~")), os.path.dirname(folder)):
+        return True
+    return bool(os.stat(folder).st_mode & stat.S_ISVTX)

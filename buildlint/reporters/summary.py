@@ -1,0 +1,37 @@
+"""The sentences that end a report."""
+
+from buildlint.model.report import Place, Result
+from buildlint.model.toolchain import TOOL_NAMES
+from buildlint.model.wording import counted, listed
+
+
+def location(place: Place) -> str:
+    return f"{place.path}:{place.line}:{place.column}"
+
+
+def count_of(result: Result, severity: str) -> int:
+    return sum(finding.severity == severity for finding in result.findings)
+
+
+def summary(result: Result) -> str:
+    """What was checked, for which toolchain, and with what outcome."""
+    tools = listed([f"{TOOL_NAMES.get(t.tool, t.tool)} {t.version} ({t.source})" for t in result.toolchains])
+    files = counted(result.files_checked, "file") if result.files_checked or not tools else ""
+    subject = " for ".join(filter(None, [files, tools]))
+    skipped = f"; {counted(len(result.skipped), 'file')} skipped" if result.skipped else ""
+    return f"Checked {subject}: {_outcome(result)}{skipped}."
+
+
+def remarks(result: Result) -> list[str]:
+    """What a reader must know beside the findings."""
+    return [*(f"Skipped {skipped.path}: {skipped.reason}" for skipped in result.skipped), *result.notes]
+
+
+def _outcome(result: Result) -> str:
+    counts = [counted(n, severity) for severity in ("error", "warning") if (n := count_of(result, severity))]
+    parts = [listed(counts) or "no findings"]
+    for safe, flags in ((True, "--fix"), (False, "--fix --unsafe-fixes")):
+        if fixable := sum(finding.fix.safe == safe for finding in result.findings if finding.fix):
+            how_many = "" if fixable == len(result.findings) else f"{fixable} "
+            parts.append(f"{how_many}fixable with {flags}")
+    return ", ".join(parts)
