@@ -64,6 +64,27 @@ class Declares(Fact):
 
 
 @dataclass(frozen=True, eq=False)
+class UsesImage(Fact):
+    """A container image is built on or run. The span is where the start of its tag is written."""
+
+    repository: str  # in lower case, without Docker Hub's host: "pytorch/pytorch", "nvcr.io/nvidia/pytorch"
+    tag: str  # "24.02-py3"; it may hold UNKNOWN
+
+
+@dataclass(frozen=True, eq=False)
+class StartsBuild(Fact):
+    """A script or an image runs the build system of a folder of the project.
+
+    Where it has made another GCC the default, the span is where that version is written.
+    """
+
+    folder: str
+    is_python_package: bool = False
+    default_gcc: Version = ()
+    allows_unsupported: bool = False  # it gives every nvcc -allow-unsupported-compiler
+
+
+@dataclass(frozen=True, eq=False)
 class Compiles(Fact):
     """The site's target compiles a file of the project. With the condition NEVER: only in a dead branch."""
 
