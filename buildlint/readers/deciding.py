@@ -63,6 +63,13 @@ def compares(
     return result
 
 
+def change_from(name: str, default: str) -> str:
+    """How a user would change a setting, for the label of its switch. Turning a feature off is no switch."""
+    if default.lower() in _ON:
+        return "0" if _NEGATIVE_NAME.search(name) else ""
+    return "1" if default.lower() in _OFF else "..."
+
+
 def _words_equal(reading: Reading, first: Word, second: Word, span: Span) -> Condition:
     if not (first.known and second.known):
         if not (_may_spell(first, second) or _may_spell(second, first)):

@@ -1,0 +1,90 @@
+"""Turns what a program has put together for one extension, library or executable into facts."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from buildlint.files.tree import resolve
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.facts import BuildSystem, Compiles, IncludesHeader, Language, Site, Target, UsesLibrary
+from buildlint.model.source import Span
+from buildlint.model.values import UNKNOWN, Piece, Word
+from buildlint.readers.compiler_flags import read_flags
+from buildlint.readers.lookups import library_in, name_span, nvtx_part_at
+from buildlint.readers.reading import Reading
+
+LANGUAGES: tuple[Language, ...] = ("c", "c++", "cuda")
+
+_QUOTED_SOURCE = re.compile(r"""["']([\w./+-]{1,200}\.(?:c|cc|cpp|cxx|cu))["']""")
+_HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|cuh|inc|inl)$")
+
+
+@dataclass
+class Product:
+    """Paths are relative to the folder, or absolute."""
+
+    system: BuildSystem
+    folder: str
+    use: Span
+    sources: Sequence[Word] = ()
+    flags: Mapping[Language, Sequence[Word]] = field(default_factory=dict)
+    link_flags: Sequence[Word] = ()
+    inherits: Sequence[tuple[Target, Condition]] = ()
+    hipified: bool = False
+    all_cuda: bool = False  # nvcc compiles every source, whatever its suffix
+
+
+def prefixed(prefix: str, words: Iterable[Word]) -> list[Word]:
+    """The flags for a list of names, such as -l for each library."""
+    return [Word(prefix + word.text, (Piece(prefix), *word.pieces), word.when) for word in words]
+
+
+def add_product(reading: Reading, product: Product, when: Condition) -> dict[Language, tuple[Site, Condition]]:
+    """Makes a target for each language, since flags count only where a source of their language is compiled."""
+    compiled = {}
+    for language, sources in _by_language(product).items():
+        target = Target(product.system, product.folder, list(product.inherits), hipified=product.hipified)
+        site = Site(product.use, target)
+        used = when & (any_of(source.when for source in sources) if sources else ALWAYS)
+        flags = [*product.flags.get(language, ()), *(source for source in sources if "*" not in source.text)]
+        read_flags(reading, flags, site, "nvcc" if language == "cuda" else "host", used)
+        read_flags(reading, product.link_flags, site, "host", when)
+        compiled[language] = site, used
+    return compiled
+
+
+def _by_language(product: Product) -> dict[Language, list[Word]]:
+    groups: dict[Language, list[Word]] = {}
+    for source in product.sources:
+        languages: tuple[Language, ...] = ("c",) if source.text.endswith(".c") else ("c++",)
+        if _HEADER.search(source.text):
+            continue
+        if source.text.endswith(".cu") or product.all_cuda:
+            languages = ("cuda",)
+        elif source.text.endswith(UNKNOWN) and product.flags.get("cuda"):
+            languages = ("c++", "cuda")
+        for language in languages:
+            groups.setdefault(language, []).append(source)
+    return groups or {"c++": []}
+
+
+def add_needed_file(reading: Reading, path: Word, folder: str, site: Site, linked: bool = False) -> None:
+    """A file that is copied, installed or listed as an input. Only the toolkit's NVTX files are of interest."""
+    part = nvtx_part_at(path.text)
+    if not part or resolve(folder, path.text) in reading.tree.paths:
+        return
+    span = name_span(path) or site.use
+    if library := library_in(path.text):
+        reading.add(UsesLibrary(span, path.when, site, library, "file" if linked else "copy"))
+    elif _HEADER.search(path.text):
+        name = path.text.rpartition("/")[2]
+        reading.add(IncludesHeader(span, path.when, site, name if part == "legacy-header" else f"nvtx3/{name}"))
+
+
+def add_dead_sources(reading: Reading, dead_code: Iterable[Span]) -> None:
+    """Records the sources that dead code names, so that they are not checked as if nothing mentioned them."""
+    for code in sorted(dead_code, key=lambda span: (span.file.path, span.start)):
+        for match in _QUOTED_SOURCE.finditer(code.file.text, code.start, code.end):
+            if (path := resolve(code.file.folder, match[1])) and path in reading.tree.paths:
+                span = Span(code.file, *match.span(1))
+                reading.facts.add(Compiles(span, NEVER, Site(span), path))

@@ -1,0 +1,27 @@
+"""Meson projects."""
+
+import re
+
+from buildlint.readers.reading import Reading
+
+_TOPICS = (b"cuda", b"nvcc", b"nvtx", b"NVTX", b"nvToolsExt", b"PGNCCL", b"torch")
+_PROJECT = re.compile(rb"^[ \t]*project[ \t]*\(", re.MULTILINE)
+
+
+def read(reading: Reading) -> None:
+    tree = reading.tree
+    paths = sorted(tree.of_kind("meson"), key=lambda path: (path.count("/"), path))
+    if not any(tree.mentions(path, _TOPICS) for path in paths):
+        return
+    from buildlint.readers.meson.functions import MesonProject
+
+    reached: set[str] = set()
+    named: set[str] = set()
+    for path in paths:
+        # A folder that is named only in a dead branch is not built. One that nothing names is checked alone.
+        folder = path.rpartition("/")[0]
+        if path not in reached and (folder not in named or _PROJECT.search(tree.data(path))):
+            project = MesonProject(reading, folder, reached)
+            with reading.guarded(path):
+                project.read(path)
+            named |= project.dead_folders()
