@@ -1,54 +1,73 @@
 """Lints one project."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from buildlint.api.scope import Scope
+from buildlint.api.silencing import Silencer
 from buildlint.config.options import Options
 from buildlint.config.selection import selected_rules
+from buildlint.files.kinds import kind_of
 from buildlint.files.tree import Tree
-from buildlint.findings.severity import run_rules
-from buildlint.model.report import CheckedVersion, Result, Skipped
+from buildlint.findings.severity import run_rules, shown_source
+from buildlint.model.report import CheckedVersion, Finding, Result, Severity, Skipped
 from buildlint.model.settings import Settings
 from buildlint.model.toolchain import TOOLS, ToolVersion
 from buildlint.model.versions import dotted
 from buildlint.project.loading import load_project
+from buildlint.project.project import Project
 from buildlint.project.toolchains import notes_on
+from buildlint.rules.rule import Rule
 
 Progress = Callable[[str], None]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Linted:
     scope: Scope
     tree: Tree
+    rules: frozenset[str]
     result: Result
 
+    def digest_of(self, shown: str) -> str:
+        """Of the file's bytes as they were linted."""
+        file = self.tree.source(self.scope.in_project(shown))
+        return file.digest if file else ""
 
-def lint(scope: Scope, progress: Progress) -> Linted:
+
+def lint(scope: Scope, progress: Progress, edited: Mapping[str, bytes]) -> Linted:
+    """`edited` stands in for files on disk, by their real paths."""
     options = scope.options
     rules = selected_rules(options.selections)
-    tree = Tree(scope.root, scope.listing)
     ids = frozenset(rule.id for rule in rules)
-    settings = Settings(_named(options), options.platform, options.defines, ids, options.vendored, scope.is_excluded)
+    tree = Tree(scope.root, scope.listing, edited)
+    named = _named(options, progress)
+    settings = Settings(named, options.platform, options.defines, ids, options.vendored, scope.is_excluded)
     project = load_project(tree, settings, progress)
-    findings = [f for f in run_rules(project, rules, scope.shown) if scope.covers(scope.in_project(f.path))]
+    findings, broken_rules = _findings(project, rules, scope, progress)
+    silencer = Silencer(scope, project, ids)
+    reported = silencer.reported(in_order(findings))
     result = Result(
-        findings=tuple(findings),
+        findings=tuple(_with_configured_severity(finding, options.severity) for finding in reported),
         toolchains=tuple(_checked(version, scope) for version in project.versions),
-        skipped=tuple(Skipped(path=scope.shown(p), reason=r) for p, r in sorted(tree.skipped.items())),
+        skipped=(*broken_rules, *_skipped(tree, scope)),
         files_checked=sum(map(scope.covers, tree.opened - tree.skipped.keys())),
-        notes=tuple(notes_on(project.versions)),
+        notes=(*notes_on(project.versions), *silencer.notes()),
     )
-    return Linted(scope, tree, result)
+    return Linted(scope, tree, ids, result)
 
 
-def _named(options: Options) -> list[ToolVersion]:
+def in_order(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.rule)))
+
+
+def _named(options: Options, progress: Progress) -> list[ToolVersion]:
     """For each tool the flag, else this machine under --host, else the config file."""
     on_host = []
     if options.host:
         from buildlint.host import named_versions
 
+        progress("looking at this machine's tools")
         on_host = named_versions()
     named = []
     for tool in TOOLS:
@@ -58,6 +77,45 @@ def _named(options: Options) -> list[ToolVersion]:
     return named
 
 
+def _findings(
+    project: Project, rules: Sequence[Rule], scope: Scope, progress: Progress
+) -> tuple[list[Finding], list[Skipped]]:
+    """A rule that fails is listed among what was skipped, and the others still run."""
+    findings, broken = [], []
+    for rule in rules:
+        progress(f"checking {rule.id}")
+        try:
+            findings += run_rules(project, [rule], scope.shown)
+        except Exception as error:
+            reason = f"{rule.id} was not checked: a bug in buildlint ({type(error).__name__}: {error})"
+            broken.append(Skipped(path=scope.shown(""), reason=reason))
+    return _sharing_equal_fixes(findings), broken
+
+
+def _sharing_equal_fixes(findings: list[Finding]) -> list[Finding]:
+    """Makes equal fixes one object, so that later stages can tell them by identity, however large they are."""
+    distinct = {id(finding.fix): finding.fix for finding in findings}
+    by_value = {fix: fix for fix in distinct.values()}
+    shared = {key: by_value[fix] for key, fix in distinct.items()}
+    return [replace(finding, fix=shared[id(finding.fix)]) for finding in findings]
+
+
+def _with_configured_severity(finding: Finding, by_prefix: Mapping[str, Severity]) -> Finding:
+    prefix = max(filter(finding.rule.startswith, by_prefix), key=len, default=None)
+    if prefix is None or by_prefix[prefix] == finding.severity:
+        return finding
+    severity = by_prefix[prefix]
+    note = f"the config file makes this {'an error' if severity == 'error' else 'a warning'}"
+    return replace(finding, severity=severity, notes=(*finding.notes, note))
+
+
+def _skipped(tree: Tree, scope: Scope) -> list[Skipped]:
+    unknown = (path for path in scope.paths & tree.paths - tree.opened if kind_of(path) is None)
+    reasons = {**dict.fromkeys(unknown, "not a kind of file that `buildlint check` reads"), **tree.skipped}
+    covered = sorted(path for path in reasons if scope.covers(path))
+    return [Skipped(path=scope.shown(path), reason=reasons[path]) for path in covered]
+
+
 def _checked(version: ToolVersion, scope: Scope) -> CheckedVersion:
-    source = scope.shown(version.source) if version.role in ("declared", "oldest") else version.source
+    source = shown_source(version, scope.shown)
     return CheckedVersion(tool=version.tool, version=dotted(version.version), source=source)

@@ -1,13 +1,21 @@
 """`buildlint check`."""
 
+import os
+import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
-from buildlint.api.linting import lint
-from buildlint.api.scope import scopes_for
-from buildlint.cli.output import add_output_arguments, output_flags, report
+from buildlint.api.checking import Fixed, check_scopes, fix_scopes, record_baseline
+from buildlint.api.scope import Scope, scopes_for
+from buildlint.cli.output import add_output_arguments, emit, exit_status, output_flags, report, tell
 from buildlint.cli.progress import progress_line
+from buildlint.files.paths import is_within, shown_path
 from buildlint.model.errors import BuildlintError
+from buildlint.model.report import Result
 from buildlint.model.toolchain import PLATFORMS, TOOL_NAMES, TOOLS
+from buildlint.model.wording import counted
+from buildlint.reporters.plain import printable
+from buildlint.reporters.summary import remarks, summary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,10 +51,55 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.write_baseline is not None and (arguments.fix or arguments.diff):
+        raise BuildlintError("--write-baseline does not go with --fix or --diff; fix first, then record what is left")
     with progress_line() as progress:
         scopes = scopes_for(arguments.paths, flags_of(arguments), arguments.config)
-        result = lint(scopes[0], progress).result
-    return report(result, scopes[0].options, arguments.output)
+        fixed = fix_scopes(scopes, progress) if arguments.fix or arguments.diff else None
+        if fixed:
+            result = fixed.before if arguments.diff else _write(fixed)
+        elif arguments.write_baseline is not None:
+            result = record_baseline(scopes, progress, arguments.write_baseline)
+        else:
+            result = check_scopes(scopes, progress)
+    options = scopes[0].options
+    if fixed and arguments.diff:
+        _show_patch(fixed, scopes, arguments.output)
+        return exit_status(result, options.fail_on)
+    if arguments.unsafe_fixes and not fixed:
+        result = _with_note(result, "Nothing was changed: --unsafe-fixes takes effect with --fix or --diff.")
+    return report(result, options, arguments.output)
+
+
+def _write(fixed: Fixed) -> Result:
+    fixed.changes.write()
+    return _with_note(fixed.after, f"Fixed {_extent(fixed)}.") if fixed.findings_fixed else fixed.after
+
+
+def _show_patch(fixed: Fixed, scopes: list[Scope], output: str | None) -> None:
+    from buildlint.fixer.patch import patch
+
+    folder = os.getcwd()
+    # A patch cannot name a file above the folder where it is applied.
+    if not all(is_within(path, folder) for path in fixed.changes.after):
+        folder = os.path.commonpath([scope.root for scope in scopes])
+    data = patch(fixed.changes, folder)
+    if sys.stdout.isatty() and not output:
+        lines = data.decode(errors="surrogateescape").replace("\r\n", "\n").split("\n")
+        emit("\n".join(printable(line.expandtabs()) for line in lines))
+    else:
+        emit(data, output)
+    where = "" if folder == os.getcwd() else f" Apply it in {shown_path(folder)}."
+    outcome = f"The patch fixes {_extent(fixed)}.{where}" if fixed.findings_fixed else "There is nothing to patch."
+    tell(*remarks(fixed.before), summary(fixed.before), outcome)
+
+
+def _extent(fixed: Fixed) -> str:
+    return f"{counted(fixed.findings_fixed, 'finding')} in {counted(len(fixed.changes.after), 'file')}"
+
+
+def _with_note(result: Result, note: str) -> Result:
+    return replace(result, notes=(*result.notes, note))
 
 
 def flags_of(arguments: Namespace) -> dict[str, object]:

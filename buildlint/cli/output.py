@@ -5,6 +5,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from buildlint.config.options import FAIL_ON, Options, Origin
+from buildlint.files.listing import upwards
+from buildlint.files.paths import is_within, shown_path
 from buildlint.files.writing import write_together
 from buildlint.model.errors import BuildlintError
 from buildlint.model.report import Result
@@ -40,7 +42,8 @@ def output_options(arguments: Namespace) -> Options:
 
 def report(result: Result, options: Options, output: str | None, heading: str = "") -> int:
     """Writes the report and returns the exit status. `heading` goes above the findings, in the text format only."""
-    text = render(result, options.format, Style() if output else terminal_style())
+    style = Style() if output else terminal_style()
+    text = render(result, options.format, style._replace(folder=folder_in_repository()))
     emit(heading + text if options.format == "text" else text, output)
     if output or options.format in _FINDINGS_ONLY:
         tell(*remarks(result), summary(result))
@@ -57,6 +60,16 @@ def terminal_style() -> Style:
         return Style()
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return Style(colour, os.get_terminal_size(sys.stdout.fileno()).columns or None)
+
+
+def folder_in_repository() -> str:
+    """GitHub and GitLab want paths from the top of the repository, wherever in it the job runs."""
+    workspace = os.environ.get("GITHUB_WORKSPACE") or os.environ.get("CI_PROJECT_DIR")
+    folders = [
+        folder for folder in upwards(os.getcwd()) if workspace and is_within(folder, os.path.realpath(workspace))
+    ]
+    checkouts = [folder for folder in folders if os.path.exists(os.path.join(folder, ".git"))]
+    return shown_path(os.getcwd(), (checkouts or folders)[-1]) if folders else ""
 
 
 def emit(content: str | bytes, output: str | None = None) -> None:

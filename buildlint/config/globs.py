@@ -31,7 +31,8 @@ class Glob:
 
 def _spellings(pattern: str) -> list[str]:
     """The same pattern in what fnmatch knows: no `{a,b}`, and no `**/` that stands for no folder at all."""
-    done, pending = [], [pattern]
+    done: list[str] = []
+    pending = [pattern]
     while pending and len(done) < _MAX_SPELLINGS:
         text = pending.pop()
         if braces := _BRACES.search(text):

@@ -93,7 +93,7 @@ class Options:
             case "unsafe-fixes":
                 self.unsafe_fixes = _switch(value)
             case "baseline":
-                self.baseline = os.path.join(origin.folders[0], _path(value))
+                self.baseline = os.path.join(origin.folders[0], _path(value)) if value != "" else None
             case "per-file-ignores":
                 self.per_file_ignores += [
                     FileIgnore(Glob(pattern.removeprefix("!"), origin.folders), pattern.startswith("!"), prefixes)
@@ -144,7 +144,7 @@ def _switch(value: object) -> bool:
 
 
 def _path(value: object) -> str:
-    if not isinstance(value, str | os.PathLike) or not value or "\0" in str(value):
+    if not isinstance(value, str | os.PathLike) or "\0" in str(value):
         raise BuildlintError(f"expected a path, not {value!r}")
     return os.fspath(value)
 

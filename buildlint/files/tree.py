@@ -4,7 +4,7 @@ import os
 import posixpath
 import stat
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from buildlint.files.decoding import decode, digest, is_wide
@@ -19,12 +19,14 @@ MAX_FILE_BYTES = 16 * 2**20
 class Tree:
     """Paths are relative to the root, with /, and the root's own is ""."""
 
-    def __init__(self, root: str, listing: Listing) -> None:
+    def __init__(self, root: str, listing: Listing, edited: Mapping[str, bytes] | None = None) -> None:
         self.root = root
+        self._edited = edited  # fixes that are not written yet, by real path
         self.paths = frozenset(listing.paths)
         self.submodules = listing.submodules
         self.skipped: dict[str, str] = dict(listing.unreadable)  # path: reason
         self.opened: set[str] = set()
+        self.with_directives: set[str] = set()  # opened files that may hold a suppression comment
         self._texts: dict[str, SourceFile | None] = {}
         self._by_kind: dict[Kind | None, list[str]] = defaultdict(list)
         for path in listing.paths:
@@ -110,8 +112,17 @@ class Tree:
                 return b""  # tracked by git and deleted since
             raise Unreadable((error.strerror or str(error)).lower()) from None
         if not head:
+            data = self._as_edited(path, data)
             self.opened.add(path)
+            if b"buildlint:" in data or is_wide(data):
+                self.with_directives.add(path)
         return data
+
+    def _as_edited(self, path: str, data: bytes) -> bytes:
+        if not self._edited:
+            return data
+        whole = os.path.normpath(f"{self.root}/{path}")
+        return self._edited.get(os.path.realpath(whole) if os.path.islink(whole) else whole, data)
 
 
 def resolve(folder: str, path: str) -> str | None:

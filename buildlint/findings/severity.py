@@ -1,6 +1,7 @@
 """Judges faults on each toolchain. Every severity, and the note that explains it, comes from here."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from buildlint.model.toolchain import TOOL_NAMES, TOOLS, Toolchain, ToolVersion
 from buildlint.model.versions import dotted, padded
 from buildlint.project.project import Project
 from buildlint.project.toolchains import newest_known
-from buildlint.rules.rule import Fault, Rule
+from buildlint.rules.rule import Fault, Repair, Rule
 
 MAX_RELATED = 20
 
@@ -39,6 +40,7 @@ class Verdict(NamedTuple):
 def run_rules(project: Project, rules: Iterable[Rule], shown: ShownPath = str) -> list[Finding]:
     """The findings of the rules, in the order of their places."""
     findings = []
+    fix_for = cache(partial(_fix, project, shown))  # many faults may share one large repair
     for rule in rules:
         by_span: dict[Span, list[Fault]] = {}
         for check in rule.checks:
@@ -46,7 +48,7 @@ def run_rules(project: Project, rules: Iterable[Rule], shown: ShownPath = str) -
                 by_span.setdefault(fault.span, []).append(fault)
         for faults in by_span.values():
             if verdicts := list(_verdicts(project, rule, faults)):
-                findings.append(_finding(project, rule, verdicts, shown))
+                findings.append(_finding(project, rule, verdicts, shown, fix_for))
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
 
 
@@ -97,13 +99,15 @@ def _cuda_versions(project: Project, environment: Environment | None) -> Sequenc
     return [own, ToolVersion("cuda", newest_known("cuda"), "look-ahead", "look-ahead")]
 
 
-def _finding(project: Project, rule: Rule, verdicts: list[Verdict], shown: ShownPath) -> Finding:
+def _finding(
+    project: Project, rule: Rule, verdicts: list[Verdict], shown: ShownPath, fix_for: Callable[[Repair], Fix | None]
+) -> Finding:
     verdict = min(verdicts, key=lambda verdict: verdict.weakness)
     fault = verdict.fault
     vendored = project.is_vendored(fault.span.file.path)
     severity: Severity = "warning" if verdict.weakness[0] or vendored else rule.severity
     notes = [
-        *_toolchain_notes(rule, [v for v in verdicts if v.weakness == verdict.weakness]),
+        *_toolchain_notes(rule, [v for v in verdicts if v.weakness == verdict.weakness], shown),
         *_reach_notes(verdict.reach),
     ]
     if vendored:
@@ -114,10 +118,6 @@ def _finding(project: Project, rule: Rule, verdicts: list[Verdict], shown: Shown
         if v.fault.site and not _same_line(v.fault.site.use, fault.span)
     ]
     related = dict.fromkeys([*fault.related, *uses])
-    fix = None
-    if fault.repair and not any(project.is_vendored(span.file.path) for span, _ in fault.repair.replacements):
-        edits = (Edit(**_place(span, shown), text=text) for span, text in fault.repair.replacements)
-        fix = Fix(safe=fault.repair.safe, edits=tuple(edits))
     return Finding(
         **_place(fault.span, shown),
         rule=rule.id,
@@ -125,21 +125,34 @@ def _finding(project: Project, rule: Rule, verdicts: list[Verdict], shown: Shown
         message=fault.message,
         help=fault.help,
         related=tuple(Related(**_place(span, shown), message=text) for span, text in list(related)[:MAX_RELATED]),
-        fix=fix,
+        fix=fix_for(fault.repair) if fault.repair else None,
         symptom=fault.symptom or rule.symptom,
         notes=(*notes, *fault.notes),
         source_line=fault.span.file.line(fault.span.line),
     )
 
 
-def _toolchain_notes(rule: Rule, verdicts: list[Verdict]) -> Iterator[str]:
+def _fix(project: Project, shown: ShownPath, repair: Repair) -> Fix | None:
+    if any(project.is_vendored(span.file.path) for span, _ in repair.replacements):
+        return None
+    edits = (Edit(**_place(span, shown), text=text) for span, text in repair.replacements)
+    return Fix(safe=repair.safe, edits=tuple(edits))
+
+
+def shown_source(version: ToolVersion, shown: ShownPath) -> str:
+    """Where the version came from. A place in the project is shown as other paths are."""
+    is_place = version.role != "named" and ":" in version.source
+    return shown(version.source) if is_place else version.source
+
+
+def _toolchain_notes(rule: Rule, verdicts: list[Verdict], shown: ShownPath) -> Iterator[str]:
     versions = dict.fromkeys(
         version
         for verdict in verdicts
         for version in verdict.versions
         if version.tool in rule.tools or version in verdict.advisory
     )
-    names = ", ".join(f"{TOOL_NAMES[v.tool]} {dotted(v.version)} ({v.source})" for v in versions)
+    names = ", ".join(f"{TOOL_NAMES[v.tool]} {dotted(v.version)} ({shown_source(v, shown)})" for v in versions)
     roles = {version.role for version in versions}
     if "look-ahead" in roles:
         yield f"only a warning until the project moves on to {names}"

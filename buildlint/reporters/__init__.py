@@ -1,5 +1,6 @@
 """One module for each output format, with `render(result, style) -> str`."""
 
+import posixpath
 from importlib import import_module
 from typing import NamedTuple
 
@@ -13,6 +14,10 @@ class Style(NamedTuple):
 
     colour: bool = False
     width: int | None = None  # of a terminal; elsewhere prose is not wrapped
+    folder: str = ""  # the working directory, seen from the top of the repository that CI has checked out
+
+    def in_repository(self, path: str) -> str:
+        return posixpath.normpath(posixpath.join(self.folder, path))
 
 
 def render(result: Result, format_name: str, style: Style) -> str:

@@ -1,10 +1,10 @@
 """The whole result, for programs."""
 
-import json
 from typing import Any
 
 from buildlint.model.report import Finding, Fix, Place, Result
 from buildlint.reporters import Style
+from buildlint.reporters.plain import json_text
 from buildlint.reporters.shared_fixes import first_carriers
 
 VERSION = 1
@@ -20,7 +20,7 @@ def render(result: Result, style: Style) -> str:
         "files_checked": result.files_checked,
         "notes": result.notes,
     }
-    return json.dumps(document, indent=2) + "\n"
+    return json_text(document)
 
 
 def _finding(finding: Finding, carrier: int | None) -> dict[str, Any]:

@@ -1,12 +1,33 @@
 """The sentences that end a report."""
 
-from buildlint.model.report import Place, Result
+from collections.abc import Iterable
+
+from buildlint.model.report import Finding, Place, Result
 from buildlint.model.toolchain import TOOL_NAMES
 from buildlint.model.wording import counted, listed
+from buildlint.reporters.plain import printable
 
 
 def location(place: Place) -> str:
-    return f"{place.path}:{place.line}:{place.column}"
+    # A line that starts with :: is a command to GitHub's runner.
+    path = f"./{place.path}" if place.path.lstrip().startswith("::") else place.path
+    return f"{path}:{place.line}:{place.column}"
+
+
+def details(finding: Finding) -> list[tuple[str, str]]:
+    """What follows the message, each with its label."""
+    labelled = [*(("note", note) for note in finding.notes), ("you would see", finding.symptom), ("help", finding.help)]
+    return [(label, text) for label, text in labelled if text]
+
+
+def full_message(finding: Finding) -> str:
+    """For formats that have one field for all of it."""
+    lines = [finding.message, *(f"{label}: {text}" for label, text in details(finding))]
+    return "\n".join(map(printable, lines))
+
+
+def errors_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: finding.severity != "error")
 
 
 def count_of(result: Result, severity: str) -> int:

@@ -1,0 +1,1 @@
+"""Turns fixes into new bytes, and those into a patch or into files."""

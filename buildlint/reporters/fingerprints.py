@@ -1,0 +1,20 @@
+"""Names for findings that stay the same when lines move."""
+
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import sha256
+
+from buildlint.findings.baseline import Entry, entry_for
+from buildlint.model.report import Finding
+from buildlint.reporters import Style
+
+
+def fingerprints(findings: Sequence[Finding], style: Style) -> list[str]:
+    seen: Counter[Entry] = Counter()
+    names = []
+    for finding in findings:
+        entry = entry_for(style.in_repository(finding.path), finding.rule, finding.source_line)
+        seen[entry] += 1
+        identity = "\0".join(entry).encode(errors="backslashreplace")
+        names.append(f"{sha256(identity).hexdigest()[:32]}:{seen[entry]}")
+    return names
