@@ -19,8 +19,9 @@ not be built with.  Needs CMake 3.18 or later.
     buildlint_check_mkl([MIN <version>] [BELOW <version>])
 
   Reads the release from ``mkl_version.h``.  It takes the MKL that the project
-  has already found, else the first in ``MKLROOT``, ``CMAKE_PREFIX_PATH`` and
-  the active conda and Python environments.  With no MKL it says so and goes on.
+  has already found, else the first in ``MKLROOT``, ``CMAKE_PREFIX_PATH``, the
+  active conda and Python environments, and the system's include folders.  With
+  no MKL it says so and goes on.
 
   A release before 2022 is always an error: it can crash with a floating point
   exception on AMD machines that expose only some of their CPUs.
@@ -93,12 +94,19 @@ function(_buildlint_mkl_find_header out)
   if(TARGET MKL::MKL)
     get_property(places TARGET MKL::MKL PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
   endif()
-  list(APPEND places ${MKL_INCLUDE} ${MKL_INCLUDE_DIR} ${MKL_INCLUDE_DIRS} ${MKL_ROOT} "$ENV{MKLROOT}")
+  # FindBLAS and FindLAPACK name only the libraries.
+  set(of_libraries ${BLAS_LIBRARIES} ${LAPACK_LIBRARIES})
+  list(FILTER of_libraries INCLUDE REGEX "/lib/([^/]+/)?(lib)?mkl_[^/]+$")
+  list(TRANSFORM of_libraries REPLACE "/lib/([^/]+/)?[^/]+$" "")
+  list(APPEND places ${MKL_INCLUDE} ${MKL_INCLUDE_DIR} ${MKL_INCLUDE_DIRS} ${of_libraries} ${MKL_ROOT} "$ENV{MKLROOT}")
 
   # pip puts the headers in its environment's prefix, above the interpreter and site-packages.
   file(TO_CMAKE_PATH "$ENV{CMAKE_PREFIX_PATH}" environment_prefixes)
+  find_program(_buildlint_mkl_python NAMES python3 python NAMES_PER_DIR PATHS ENV PATH NO_DEFAULT_PATH)
   set(prefixes ${CMAKE_PREFIX_PATH} ${environment_prefixes} "$ENV{CONDA_PREFIX}"
-    ${Python_EXECUTABLE} ${Python3_EXECUTABLE} ${PYTHON_EXECUTABLE} "$ENV{VIRTUAL_ENV}")
+    ${Python_EXECUTABLE} ${Python3_EXECUTABLE} ${PYTHON_EXECUTABLE} "$ENV{VIRTUAL_ENV}" "${_buildlint_mkl_python}"
+    "${CMAKE_SYSROOT}/usr/local" "${CMAKE_SYSROOT}/usr")
+  unset(_buildlint_mkl_python CACHE)
   list(TRANSFORM prefixes REPLACE "/((bin|Scripts)/python[^/]*|(lib/python[^/]*|Lib)/site-packages)$" "")
 
   foreach(place IN LISTS places prefixes)

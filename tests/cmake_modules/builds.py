@@ -20,11 +20,10 @@ def clean_environment(**variables):
     return inherited | {name: str(value) for name, value in variables.items()}
 
 
-def run(*command, env=None, fails=False):
+def run(*command, env=None, cwd=None, fails=False):
     """Everything that the command printed. Its exit status must be as `fails` says."""
-    result = subprocess.run(
-        command, env=clean_environment(**env or {}), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
+    env = clean_environment(**env or {})
+    result = subprocess.run(command, env=env, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert (result.returncode != 0) == fails, result.stdout
     return result.stdout
 
@@ -43,6 +42,10 @@ def write_project(folder, body, languages="C", files=None):
     return folder
 
 
+def ninja_program():
+    return installed("ninja==1.13.0") / "bin/ninja"
+
+
 def toolkit_target_folder(version):
     """The part of a conda toolkit that is laid out like NVIDIA's own installation."""
     (folder,) = cuda_toolkit(version).glob("targets/*")
@@ -58,7 +61,7 @@ class Build:
 
     def configure(self, fails=False, **variables):
         variables = {
-            "CMAKE_MAKE_PROGRAM": installed("ninja==1.13.0") / "bin/ninja",
+            "CMAKE_MAKE_PROGRAM": ninja_program(),
             "CMAKE_MODULE_PATH": MODULES,
             **variables,
         }

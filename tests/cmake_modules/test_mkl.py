@@ -1,5 +1,8 @@
 """`buildlint_check_mkl()` against Intel's real headers."""
 
+import os
+import sys
+
 import pytest
 
 from tests.cmake_modules.builds import SAMPLES, Build, unwrapped
@@ -57,6 +60,7 @@ def test_active_environment_is_read_after_mklroot(variable, check):
     [
         'set(MKL_INCLUDE_DIR "{}/include")',
         'set(MKL_ROOT "{}")',
+        'set(BLAS_LIBRARIES "{}/lib/intel64/libmkl_rt.so" -lm)',
         'add_library(MKL::MKL INTERFACE IMPORTED)\ntarget_include_directories(MKL::MKL INTERFACE "{}/include")',
     ],
 )
@@ -72,8 +76,16 @@ def test_python_of_the_build_leads_to_pips_headers(variable, value, check):
     assert "MKL 2025.1" in check(**{variable: mkl_prefix(2025) / value})
 
 
+def test_python_on_the_path_leads_to_pips_headers(check, tmp_path):
+    prefix = tmp_path / "python"
+    (prefix / "bin").mkdir(parents=True)
+    (prefix / "bin/python3").symlink_to(sys.executable)
+    (prefix / "include").symlink_to(mkl_prefix(2025) / "include")
+    assert "MKL 2025.1" in check(env={"PATH": f"{prefix / 'bin'}:{os.environ['PATH']}"})
+
+
 def test_without_mkl_it_says_so_and_goes_on(check, tmp_path):
-    assert "no MKL headers found" in check("MIN 2024", env={"MKLROOT": tmp_path})
+    assert "no MKL headers found" in check("MIN 2024", env={"MKLROOT": tmp_path, "PATH": ""}, CMAKE_SYSROOT=tmp_path)
 
 
 def test_header_without_a_version_is_a_warning(check, tmp_path):

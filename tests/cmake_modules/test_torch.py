@@ -1,6 +1,5 @@
 """`buildlint_prepare_torch()` against PyTorch's real package files and real toolkits."""
 
-import os
 import shutil
 
 import pytest
@@ -26,9 +25,9 @@ class Consumer:
 
     def __init__(self, folder, torch, cuda, cmake="3.31"):
         toolkit = toolkit_target_folder(cuda)
-        path = f"{toolkit / 'bin'}:{os.environ['PATH']}"
+        env = {"CUDACXX": cuda_toolkit(cuda) / "bin/nvcc", "TORCH_CUDA_ARCH_LIST": "8.0"}
         source = shutil.copytree(SAMPLE, folder / "source")
-        self.build = Build(source, folder / "build", cmake, env={"PATH": path, "TORCH_CUDA_ARCH_LIST": "8.0"})
+        self.build = Build(source, folder / "build", cmake, env)
         self.variables = {"CMAKE_PREFIX_PATH": f"{torch_prefix(torch)};{toolkit}", "CUDA_TOOLKIT_ROOT_DIR": toolkit}
 
     def configure(self, prepared, fails=False):
@@ -50,7 +49,7 @@ def test_old_pytorch_fails_on_cuda_12_9_until_prepared(torch, tmp_path):
     assert "nvToolsExt" not in consumer.commands()
 
 
-@pytest.mark.parametrize(("torch", "cmake"), [("1.13.1", "3.24"), ("2.4.1", "3.18"), ("2.7.1", "4")])
+@pytest.mark.parametrize(("torch", "cmake"), [("1.13.1", "3.18"), ("2.4.1", "3.24"), ("2.7.1", "4")])
 def test_old_pytorch_configures_on_cuda_13(torch, cmake, tmp_path):
     consumer = Consumer(tmp_path, torch, "13.0", cmake)
     assert "CUDA detected: 13.0" in consumer.configure(prepared=True)
@@ -87,6 +86,7 @@ def test_legacy_target_gives_headers_when_the_nvtx_module_comes_second(project, 
 def test_sample_builds_and_runs_with_a_real_libtorch(tmp_path):
     build = Build(SAMPLE, tmp_path)
     # conda's libtorch needs conda's newer libstdc++.
-    build.configure(CMAKE_PREFIX_PATH=libtorch_prefix(), CMAKE_EXE_LINKER_FLAGS=f"-L{libtorch_prefix()}/lib")
+    libraries = libtorch_prefix() / "lib"
+    build.configure(CMAKE_PREFIX_PATH=libtorch_prefix(), CMAKE_EXE_LINKER_FLAGS=f"-L{libraries} -Wl,-rpath,{libraries}")
     build.build()
     assert build.run("tensor_sum") == ["45"]
