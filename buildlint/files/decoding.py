@@ -24,14 +24,19 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes) -> Decoded:
-    mark, encoding = next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", ""))
-    encoding = encoding or _unmarked_encoding(data[:_SNIFFED_BYTES])
+    mark, encoding = sniff_encoding(data)
     try:
         return Decoded(data[len(mark) :].decode(encoding), encoding, mark)
     except UnicodeDecodeError as error:
         if encoding != "utf-8":
             raise Unreadable(f"not valid {encoding[:6].upper()} at byte {error.start + len(mark)}") from None
     return Decoded(data[len(mark) :].decode("latin-1"), "latin-1", mark)
+
+
+def sniff_encoding(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark and the encoding that the first bytes suggest."""
+    marked = next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), None)
+    return marked or (b"", _unmarked_encoding(data[:_SNIFFED_BYTES]))
 
 
 def is_wide(data: bytes) -> bool:
