@@ -150,7 +150,8 @@ function(_buildlint_check_cuda_version out)
   list(FILTER known INCLUDE REGEX "^[0-9]+\\.")
   list(POP_FRONT known version)
 
-  if(NOT version AND NOT CMAKE_CUDA_COMPILER MATCHES "NOTFOUND$" AND NOT DEFINED CUDAToolkit_FOUND)
+  if(NOT (version OR DEFINED CUDAToolkit_FOUND OR CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit
+      OR CMAKE_CUDA_COMPILER MATCHES "NOTFOUND$"))
     set(nvcc ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX})
     list(POP_FRONT nvcc nvcc)
     if(NOT nvcc)

@@ -274,7 +274,7 @@ function(_buildlint_nvtx_add_target generated provider folder library)
   add_library(buildlint::nvtx INTERFACE IMPORTED GLOBAL)
   target_link_libraries(buildlint::nvtx INTERFACE "$<TARGET_NAME_IF_EXISTS:_buildlint_nvtx_headers>" ${library})
   # try_compile() sees imported targets only.
-  target_compile_options(buildlint::nvtx INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:-I${generated}>")
+  target_compile_options(buildlint::nvtx INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX,CUDA>:-I${generated}>")
   if(provider STREQUAL "nvtx3")
     target_link_libraries(buildlint::nvtx INTERFACE ${CMAKE_DL_LIBS})
   endif()

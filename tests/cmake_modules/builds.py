@@ -53,19 +53,22 @@ def toolkit_target_folder(version):
 
 
 class Build:
-    def __init__(self, source, folder, cmake="3.31", env=None):
+    def __init__(self, source, folder, cmake="3.31", env=None, generator="Ninja"):
         self.source = source
         self.folder = folder
         self.cmake = cmake_program(cmake)
         self.env = env
+        self.generator = generator
 
     def configure(self, fails=False, **variables):
-        variables = {
-            "CMAKE_MAKE_PROGRAM": ninja_program(),
-            "CMAKE_MODULE_PATH": MODULES,
-            **variables,
-        }
-        options = ["-GNinja", "--no-warn-unused-cli", *(f"-D{name}={value}" for name, value in variables.items())]
+        variables.setdefault("CMAKE_MODULE_PATH", MODULES)
+        if "Ninja" in self.generator:
+            variables["CMAKE_MAKE_PROGRAM"] = ninja_program()
+        options = [
+            f"-G{self.generator}",
+            "--no-warn-unused-cli",
+            *(f"-D{name}={value}" for name, value in variables.items()),
+        ]
         return run(self.cmake, "-S", self.source, "-B", self.folder, *options, env=self.env, fails=fails)
 
     def build(self, *options, fails=False):

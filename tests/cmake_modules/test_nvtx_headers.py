@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.cmake_modules.builds import PROGRAMS
+from tests.cmake_modules.builds import PROGRAMS, Build, write_project
 from tests.cmake_modules.nvtx_layouts import PROVIDERS, nvtx_root, recorded
 
 FIND = "include(BuildlintNVTX)\nbuildlint_find_nvtx()\n"
@@ -64,6 +64,25 @@ def test_the_projects_own_include_folder_does_not_bring_the_legacy_header_back(c
     build.configure(BUILDLINT_NVTX_ROOT=nvtx_root("12.8"))
     build.build()
     assert build.run("app", recorder) == recorded("nvtx3", "work")
+
+
+def test_a_folder_of_the_compilers_own_is_never_named_again(project, recorder):
+    body = FIND + 'include_directories("${BUILDLINT_NVTX_ROOT}/include")\n' + APP
+    build = project(body, files={"main.c": BOTH_SPELLINGS}, env={"C_INCLUDE_PATH": nvtx_root("12.8") / "include"})
+    build.configure(BUILDLINT_NVTX_ROOT=nvtx_root("12.8"))
+    assert "-isystem" not in build.build("--verbose")
+    assert build.run("app", recorder) == recorded("nvtx3", "work")
+
+
+@pytest.mark.parametrize(("generator", "program"), [("Unix Makefiles", "app"), ("Ninja Multi-Config", "Debug/app")])
+def test_other_generators_in_folders_with_spaces(generator, program, recorder, tmp_path):
+    root = shutil.copytree(nvtx_root("12.8"), tmp_path / "nvtx root")
+    body = FIND + 'include_directories("${BUILDLINT_NVTX_ROOT}/include")\n' + APP
+    source = write_project(tmp_path / "the source", body, files={"main.c": BOTH_SPELLINGS})
+    build = Build(source, tmp_path / "the build", generator=generator)
+    build.configure(BUILDLINT_NVTX_ROOT=root)
+    build.build()
+    assert build.run(program, recorder) == recorded("nvtx3", "work")
 
 
 def test_other_headers_of_the_root_stay_off_the_include_path(project, tmp_path):

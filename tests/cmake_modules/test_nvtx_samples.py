@@ -62,3 +62,21 @@ def test_exported_library_names_no_path_of_its_build(tmp_path):
     exported = (tmp_path / "prefix/lib/cmake/stats/stats-targets.cmake").read_text()
     assert 'INTERFACE_LINK_LIBRARIES "buildlint::nvtx"' in exported
     assert str(build.folder) not in exported
+
+
+@pytest.mark.parametrize(("built_with", "used_with"), [("12.9", "legacy"), ("none", "12.8"), ("legacy", "12.9")])
+def test_installed_library_with_another_provider_links_unless_it_needs_the_legacy_library(
+    built_with, used_with, tmp_path
+):
+    library = Build(SAMPLES / "nvtx_library", tmp_path / "library")
+    library.configure(BUILDLINT_NVTX_ROOT=nvtx_root(built_with))
+    library.build()
+    library.install(tmp_path / "prefix")
+
+    consumer = Build(SAMPLES / "nvtx_library/consumer", tmp_path / "consumer")
+    consumer.configure(BUILDLINT_NVTX_ROOT=nvtx_root(used_with), CMAKE_PREFIX_PATH=tmp_path / "prefix")
+    if built_with == "legacy":
+        assert "undefined reference to `nvtxRangePushA'" in consumer.build(fails=True)
+    else:
+        consumer.build()
+        assert consumer.run("mean") == ["3"]

@@ -53,6 +53,15 @@ def test_another_provider_works_beside_thrust_and_the_toolkits_folder(cuda, layo
     assert build.run("app", recorder) == recorded(PROVIDERS[layout], "work")
 
 
+def test_cuda_configure_check_sees_the_target(project):
+    body = """
+    include(CheckSourceCompiles)
+    set(CMAKE_REQUIRED_LIBRARIES buildlint::nvtx)
+    check_source_compiles(CUDA "#include <nvToolsExt.h>\\nint main() { return nvtxRangePop(); }" HAVE_NVTX)
+    """
+    assert "HAVE_NVTX - Success" in project(FIND + body, "CUDA").configure(**nvcc("12.9"))
+
+
 @pytest.mark.parametrize("cmake", ["3.18", "4"])
 @pytest.mark.parametrize("cuda", ["12.8", "12.9", "13.0"])
 @pytest.mark.parametrize("call_comes", ["before", "after"])
