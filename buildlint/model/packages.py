@@ -37,7 +37,11 @@ class Solve:
     prefix: str = ""  # the conda environment that it goes into, where that is named
     indexes: list[str] = field(default_factory=list)  # pip's, other than the default; they may hold UNKNOWN
     follows: Solve | None = None  # for a `pip:` section, the conda solve that runs before it
-    complete: bool = True  # False when an argument or an included file cannot be known, and may bound a package
+    complete: bool = True  # False when it includes a file that is not in the project
+    creates: bool = False  # it starts a new environment, where nothing that was installed before counts
+    resolves: bool = True  # False under conda's --no-deps, which brings no other package
+    unknown_word: Span | None = None  # an argument or a line that cannot be known, and may name any package
+    locks: tuple[str, ...] = ()  # of a lock file: the manifests that it was made from, or else their folder
 
 
 class PinEdit(NamedTuple):
@@ -63,6 +67,7 @@ class RequiresPackage(Fact):
     cuda: Version = ()  # of a PyTorch build: from +cu121, its index, or the pytorch-cuda beside it
     edit: PinEdit | None = None  # changes its version
     add_mkl: PinEdit | None = None  # adds an `mkl` requirement next to it
+    locked: bool = False  # it stands in a lock file or an exported environment
 
     @property
     def unconstrained(self) -> bool:
@@ -75,6 +80,14 @@ class InstallsFolder(Fact):
 
     folder: str | None  # relative to the project's root; None when it lies outside or cannot be known
     isolated: bool = True  # False under --no-build-isolation
+
+
+@dataclass(frozen=True, eq=False)
+class ConfiguresChannel(Fact):
+    """`conda config` gives a channel to the later commands of its environment."""
+
+    channel: str
+    first: bool  # it goes before those that are there
 
 
 def installed(

@@ -61,7 +61,9 @@ class VersionRange:
     def series(self) -> Version:
         """The one major.minor that it admits, else the one major, else (). `==2.1.*` gives (2, 1), `>=2.1` nothing."""
         lowest = self.stretches[0][0] if self else ()
-        return next((lowest[:length] for length in (2, 1) if lowest and self.within(starting_with(lowest[:length]))), ())
+        return next(
+            (lowest[:length] for length in (2, 1) if lowest and self.within(starting_with(lowest[:length]))), ()
+        )
 
 
 ANY = VersionRange(((_FIRST, _END),))

@@ -1,0 +1,22 @@
+"""Which releases of MKL exist, and what is wrong with some of them."""
+
+from functools import cache
+
+from buildlint.knowledge.tables import table
+from buildlint.model.ranges import VersionRange
+from buildlint.model.versions import Version, parse_version
+
+
+def mkl_milestone(name: str) -> Version:
+    """The release that mkl.toml gives this name."""
+    return parse_version(table("mkl")[name])
+
+
+@cache
+def mkl_releases() -> list[Version]:
+    return [parse_version(release) for release in table("mkl")["releases"]]
+
+
+def newest_mkl_in(versions: VersionRange) -> Version:
+    """() when the range holds no known release."""
+    return next((release for release in reversed(mkl_releases()) if release in versions), ())

@@ -1,0 +1,27 @@
+"""Which releases of PyTorch are packaged where, and which wheels embed an old MKL."""
+
+from functools import cache
+
+from buildlint.knowledge.tables import table
+from buildlint.model.ranges import VersionRange, at_least, below
+from buildlint.model.versions import Version, parse_version
+
+
+@cache
+def torch_series() -> list[Version]:
+    return [parse_version(series) for series in table("torch_packages")["series"]]
+
+
+def on_own_channel() -> VersionRange:
+    return below(parse_version(table("torch_packages")["left-own-channel"]))
+
+
+def wheels_with_old_mkl() -> VersionRange:
+    wheels = table("torch_packages")["old-mkl"]
+    return at_least(parse_version(wheels["from"])) & below(parse_version(wheels["below"]))
+
+
+def replacement_wheel() -> tuple[Version, list[str]]:
+    """The nearest release with a sound MKL, and the builds that it has, such as "cu117"."""
+    wheels = table("torch_packages")["old-mkl"]
+    return parse_version(wheels["replacement"]), wheels["replacement-builds"]

@@ -1,0 +1,156 @@
+"""Gathers the requirements of one solve, and turns them into facts once all its channels and indexes are known."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+from buildlint.knowledge.torch_packages import on_own_channel, replacement_wheel
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.facts import Site
+from buildlint.model.packages import Ecosystem, Package, PinEdit, RequiresPackage, Solve
+from buildlint.model.ranges import ANY, VersionRange, starting_with
+from buildlint.model.source import Span
+from buildlint.model.values import UNKNOWN, Word
+from buildlint.model.versions import Version, parse_version
+from buildlint.readers.dependencies.declaring import declare
+from buildlint.readers.dependencies.names import build_tag, channel_name, cuda_of_tag, is_torch_companion
+from buildlint.readers.dependencies.platforms import Host
+from buildlint.readers.reading import Reading
+
+_CUDA_LABEL = re.compile(r"/label/cuda-([0-9.]+)")
+_CONDA_FORGE_BUILD = re.compile(r"\*?(?:cpu|cuda[0-9]*|gpu|mkl)_?[a-z*]")  # the pytorch channel's start with "py3"
+
+
+class Entry(NamedTuple):
+    """One requirement, as its own line gives it."""
+
+    name: Package
+    ecosystem: Ecosystem
+    versions: VersionRange | None  # None when it cannot be known
+    span: Span | None  # None when only a flag of buildlint's gives the text
+    text: str
+    when: Condition = ALWAYS
+    installs: bool = True
+    channel: str = ""
+    build: str = ""  # a conda build string, or a wheel's tag such as "cu121"
+    edit: PinEdit | None = None
+    add_mkl: PinEdit | None = None
+    locked: bool = False
+
+
+class Solving:
+    """One solve while it is read. `site` is the command that runs it; a file that is read by itself has none."""
+
+    def __init__(self, reading: Reading, solve: Solve, site: Site | None = None) -> None:
+        self.reading = reading
+        self.solve = solve
+        self.site = site
+        environment = site.environment if site else None
+        self.host = Host(environment.platform, environment.machine) if environment else Host(reading.platform)
+        self.entries: list[Entry] = []
+        self.channels: list[tuple[str, Condition]] = []
+        self.files: set[tuple[str, bool, Condition]] = set()  # those read so far, which ends include loops
+        self.followers: list[Solving] = []  # `pip:` sections, which are finished after it
+        self._pins_torch_companion = False
+        self._locked = solve.kind == "lock"
+
+    def branch(self) -> "Solving":
+        """Another solve that starts with all that this one has so far."""
+        other = Solving(self.reading, replace(self.solve, indexes=[*self.solve.indexes]), self.site)
+        other.entries, other.channels = [*self.entries], [*self.channels]
+        other._pins_torch_companion = self._pins_torch_companion
+        return other
+
+    @contextmanager
+    def in_lock_file(self, is_lock: bool) -> Iterator[None]:
+        """A command or a manifest may include a lock file. Its entries stay locked, whoever reads them."""
+        outside, self._locked = self._locked, is_lock
+        try:
+            yield
+        finally:
+            self._locked = outside
+
+    def add(self, entry: Entry) -> None:
+        if entry.when is not NEVER:
+            self.entries.append(entry._replace(locked=self._locked))
+
+    def pass_over(self, name: str, word: Word) -> None:
+        """Notes a requirement of a package that no rule is about."""
+        if not name or word.text.startswith(UNKNOWN, len(name)):
+            if not word.known and word.when is not NEVER:
+                self.solve.unknown_word = word.span() or (self.site.use if self.site else None)
+        elif is_torch_companion(name) and re.search("[=<]", word.text.replace(">=", "")):
+            self._pins_torch_companion = True
+
+    def finish(self) -> None:
+        from_pytorch_channel, conda_cuda = self._prefers_pytorch_channel(), self._conda_cuda()
+        for entry in self.entries:
+            if entry.name == "nvcc" and entry.versions == ANY:
+                entry = self._with_labelled_version(entry)
+            if entry.name != "torch":
+                self._add_fact(entry)
+            elif entry.ecosystem == "pypi":
+                self._add_wheel(entry)
+            elif entry.channel or not _may_be_from_own_channel(entry):
+                self._add_fact(entry, conda_cuda)
+            else:
+                self._add_fact(entry._replace(channel="pytorch", when=entry.when & from_pytorch_channel), conda_cuda)
+                self._add_fact(entry._replace(when=entry.when & ~from_pytorch_channel), conda_cuda)
+        for follower in self.followers:
+            follower.finish()
+
+    def _prefers_pytorch_channel(self) -> Condition:
+        preferred, after_conda_forge = NEVER, NEVER
+        for channel, when in self.channels:
+            if channel_name(channel) == "pytorch":
+                preferred |= when & ~after_conda_forge
+            elif channel_name(channel) == "conda-forge":
+                after_conda_forge |= when
+        return preferred | any_of(entry.when for entry in self.entries if entry.name == "pytorch-cuda")
+
+    def _conda_cuda(self) -> Version:
+        releases = {e.versions.series for e in self.entries if e.name == "pytorch-cuda" and e.versions}
+        return releases.pop() if len(releases) == 1 else ()
+
+    def _with_labelled_version(self, entry: Entry) -> Entry:
+        """NVIDIA's channel has a label for each release, as in `nvidia/label/cuda-12.1.0`."""
+        channels = [entry.channel] if entry.channel else [channel for channel, _ in self.channels]
+        label = _CUDA_LABEL.search(" ".join(channels))
+        return entry._replace(versions=starting_with(parse_version(label[1])[:2])) if label else entry
+
+    def _add_wheel(self, entry: Entry) -> None:
+        tags = {entry.build} if entry.build else {tag for index in self.solve.indexes if (tag := build_tag(index))}
+        if self._pins_torch_companion or not tags <= set(replacement_wheel()[1]):
+            entry = entry._replace(edit=None)
+        self._add_fact(entry, cuda_of_tag(tags.pop()) if len(tags) == 1 else ())
+
+    def _add_fact(self, entry: Entry, cuda: Version = ()) -> None:
+        span = entry.span or (self.site.use if self.site else None)
+        if span is None or entry.when is NEVER:
+            return
+        fact = RequiresPackage(
+            span,
+            entry.when,
+            self.site or Site(span),
+            entry.name,
+            ANY if entry.versions is None else entry.versions,
+            entry.ecosystem,
+            self.solve,
+            " ".join(entry.text.replace(UNKNOWN, "...").split()),
+            known=entry.versions is not None,
+            installs=entry.installs,
+            channel=channel_name(entry.channel),
+            cuda=cuda,
+            edit=None if entry.locked else entry.edit,
+            add_mkl=None if entry.locked else entry.add_mkl,
+            locked=entry.locked,
+        )
+        self.reading.add(fact)
+        declare(self.reading, fact)
+
+
+def _may_be_from_own_channel(entry: Entry) -> bool:
+    too_new = entry.versions is not None and not entry.versions & on_own_channel()
+    return not too_new and not _CONDA_FORGE_BUILD.match(entry.build)

@@ -1,0 +1,64 @@
+"""Chooses the MKL to move a pin to. It satisfies every MKL rule at once, so no fix brings on another finding."""
+
+from typing import NamedTuple
+
+from buildlint.knowledge.mkl import mkl_milestone, newest_mkl_in
+from buildlint.model.packages import MKL_PACKAGES, PinEdit, RequiresPackage
+from buildlint.model.ranges import at_least, below
+from buildlint.model.versions import dotted, parse_version
+from buildlint.rules.mkl.pins import Pins, whole_solve
+from buildlint.rules.rule import Repair, Replacement
+
+LOCK_NOTE = (
+    "this file is generated, so --fix leaves it alone: change the manifest or the environment, and write it again"
+)
+
+
+class Advice(NamedTuple):
+    release: str  # "2023.1.0"
+    range: str  # ">=2022.2.1,<2024.1"; empty when the other pins of the solve leave only the release
+
+    def __str__(self) -> str:
+        return f"MKL {self.range}, such as {self.release}" if self.range else f"MKL {self.release}"
+
+    def suits(self, pin: RequiresPackage) -> bool:
+        return parse_version(self.release) in pin.versions
+
+    def repair(self, *edits: PinEdit | None) -> Repair | None:
+        replacements = [Replacement(edit.span, self._spelled(edit)) for edit in edits if edit]
+        return Repair(tuple(dict.fromkeys(replacements)), safe=False) if len(replacements) == len(edits) else None
+
+    def _spelled(self, edit: PinEdit) -> str:
+        return edit.ranged.format(self.range) if edit.ranged and self.range else edit.exact.format(self.release)
+
+
+def is_too_old(pin: RequiresPackage) -> bool:
+    """Every release that the pin admits is from before the crash was fixed."""
+    old = below(mkl_milestone("crashes-below"))
+    newest = newest_mkl_in(pin.versions)
+    return newest in old if newest else pin.versions.within(old)
+
+
+def advice_for(pins: Pins, pin: RequiresPackage) -> Advice:
+    """For an MKL pin, or for the PyTorch that needs one."""
+    siblings = pins.beside(pin, *MKL_PACKAGES)
+    has_channel_torch = whole_solve(pin) in pins.torch_solves or pin.site.use.file in pins.torch_files
+    cap = mkl_milestone("no-ijit-symbols-from" if has_channel_torch else "next-soname-from")
+    allowed = at_least(mkl_milestone("crashes-below"))
+    if has_channel_torch:
+        allowed &= below(cap)
+    is_anchored = False
+    for sibling in siblings:
+        if not sibling.unconstrained and newest_mkl_in(allowed & sibling.versions):
+            allowed &= sibling.versions
+            is_anchored = is_anchored or sibling.span != pin.span
+    # An old pin moves the least; a name with no version gets what it would install today.
+    preferred = mkl_milestone("replacement" if has_channel_torch or any(map(is_too_old, siblings)) else "current")
+    release = dotted(preferred if preferred in allowed else newest_mkl_in(allowed))
+    return Advice(release, "" if is_anchored else f">={dotted(mkl_milestone('crash-confirmed-gone'))},<{dotted(cap)}")
+
+
+def why_not_fixed(pin: RequiresPackage, repair: Repair | None) -> list[str]:
+    if repair or pin.solve.kind == "installed":
+        return []
+    return [LOCK_NOTE if pin.locked else "--fix cannot tell how to spell another release here"]

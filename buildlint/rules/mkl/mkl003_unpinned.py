@@ -1,0 +1,75 @@
+from collections.abc import Iterator
+
+from buildlint.model.conditions import NEVER, any_of
+from buildlint.model.facts import SetsVariable
+from buildlint.model.packages import RequiresPackage
+from buildlint.project.project import Project
+from buildlint.rules.mkl import mkl002_too_new_for_torch
+from buildlint.rules.mkl.advice import advice_for, why_not_fixed
+from buildlint.rules.mkl.pins import Pins, alternatives_among, is_read_alone
+from buildlint.rules.rule import Example, Fault, Rule
+
+RULE = Rule(
+    id="MKL003",
+    summary="An MKL package is installed with no version constraint",
+    severity="warning",
+    why="""\
+MKL renames its libraries every few years: `.so` up to 2020, `.so.1` in 2021, `.so.2` from 2022 to 2025, and
+`.so.3` from 2026. With no constraint, a fresh install gets whatever is newest, and code that was linked against an
+earlier release no longer loads. Bound the range to one of these.
+
+A constraints file or a pinned `mkl-devel` in the same solve is enough. Conda recipes are left alone, since their
+variants supply the version.""",
+    symptom="libmkl_rt.so.2: cannot open shared object file: No such file or directory",
+    example=Example({"requirements.txt": "mkl\n"}, {"requirements.txt": "mkl>=2022.2.1,<2026\n"}),
+    sources=["https://pypi.org/project/mkl/"],
+    signatures=[
+        r"libmkl_\w+\.so(?:\.[0-9]+)?: cannot open shared object file",
+        r"libmkl_\w+\.so(?:\.[0-9]+)? => not found",
+    ],
+    cure="Install the MKL that has this library, and pin it: .so.1 is 2021, .so.2 is 2022 to 2025, and .so.3 is 2026. "
+    "If it is installed, put its lib folder on LD_LIBRARY_PATH",
+)
+
+_CONSTRAINT_VARIABLES = ("PIP_CONSTRAINT", "UV_CONSTRAINT")
+
+
+@RULE.check
+def bare_names(project: Project) -> Iterator[Fault]:
+    pins = Pins(project)
+    bare = [pin for pin in pins.mkl if pin.unconstrained and pin.installs and pin.solve.kind != "recipe"]
+    if not bare:
+        return
+    constrained_files = {f.site.use.file for f in project.facts.of(SetsVariable) if f.name in _CONSTRAINT_VARIABLES}
+    unbounded = {
+        pin: pin.when & ~any_of(bound.when for bound in _bounds(pins, pin))
+        if pin.solve.complete and not (pin.ecosystem == "pypi" and pin.site.use.file in constrained_files)
+        else NEVER
+        for pin in bare
+    }
+    # A file that a larger solve includes and bounds is judged there, and not by itself.
+    bounded_in_use = {pin.span for pin, when in unbounded.items() if when is NEVER and not is_read_alone(pin)}
+    stronger = mkl002_too_new_for_torch.RULE
+    is_on = project.settings.rules is None or stronger.id in project.settings.rules
+    replaced = {fault.span for check in stronger.checks for fault in check(project)} if is_on else set()
+    alternatives = alternatives_among(pin for pin in pins.mkl if not pin.unconstrained)
+    for pin, when in unbounded.items():
+        if when is NEVER or pin.span in replaced or (is_read_alone(pin) and pin.span in bounded_in_use):
+            continue
+        advice = advice_for(pins, pin)
+        repair = advice.repair(pin.edit)
+        yield Fault(
+            pin.span,
+            when,
+            f"{pin.name} has no version constraint, so a new MKL release can rename its libraries under this project",
+            f"Pin it to {advice}",
+            pin.site,
+            alternatives=alternatives(pin),
+            notes=why_not_fixed(pin, repair),
+            repair=repair,
+        )
+
+
+def _bounds(pins: Pins, pin: RequiresPackage) -> list[RequiresPackage]:
+    names = (pin.name,) if pin.name == "mkl-static" else (pin.name, "mkl-devel")
+    return [other for other in pins.beside(pin, *names) if not other.unconstrained]

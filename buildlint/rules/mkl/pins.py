@@ -1,0 +1,62 @@
+"""The package requirements of a project, grouped as the MKL rules need them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from buildlint.model.conditions import NEVER, Condition
+from buildlint.model.facts import Fact
+from buildlint.model.packages import MKL_PACKAGES, RequiresPackage, Solve
+from buildlint.model.source import SourceFile
+from buildlint.project.project import Project
+
+MAX_DISTINCT = 64  # pins of one solve, or alternatives in one file, that are compared with each other
+
+
+class Pins:
+    """Only those for the platform that is checked. A conda solve and its `pip:` section count as one."""
+
+    def __init__(self, project: Project) -> None:
+        counted = [pin for pin in project.facts.of(RequiresPackage) if is_for_checked_platform(project, pin)]
+        self.order = {pin: index for index, pin in enumerate(counted)}
+        self.mkl = [pin for pin in counted if pin.name in MKL_PACKAGES]
+        self.torch = [pin for pin in counted if pin.name == "torch"]
+        self.channel_torch = [pin for pin in self.torch if pin.channel in ("pytorch", "pytorch-nightly", "pytorch-lts")]
+        self.torch_solves = {whole_solve(pin) for pin in self.channel_torch}
+        self.torch_files = {pin.site.use.file for pin in self.channel_torch if not pin.solve.path}
+        self._distinct: dict[Solve, dict[object, RequiresPackage]] = defaultdict(dict)
+        for pin in (*self.mkl, *self.torch):
+            if len(distinct := self._distinct[whole_solve(pin)]) < MAX_DISTINCT:
+                distinct.setdefault((pin.name, pin.versions, pin.known, pin.when, pin.ecosystem, pin.installs), pin)
+
+    def beside(self, pin: RequiresPackage, *names: str) -> list[RequiresPackage]:
+        """The different requirements of these packages that can be solved together with the pin, its own included."""
+        distinct = self._distinct[whole_solve(pin)].values()
+        return [other for other in distinct if other.name in names and other.when & pin.when is not NEVER]
+
+
+def is_read_alone(pin: RequiresPackage) -> bool:
+    """Its file was read by itself, and not through a command or another file."""
+    return pin.solve.path == pin.span.file.path
+
+
+def whole_solve(pin: RequiresPackage) -> Solve:
+    return pin.solve.follows or pin.solve
+
+
+def is_for_checked_platform(project: Project, fact: Fact) -> bool:
+    environment = fact.site.environment
+    return environment is None or environment.platform == project.settings.platform
+
+
+def is_on_linux_x86(project: Project, fact: Fact) -> bool:
+    environment = fact.site.environment
+    return project.settings.platform == "linux" and (environment is None or environment.machine == "x86_64")
+
+
+def alternatives_among(sound: Iterable[RequiresPackage]) -> Callable[[RequiresPackage], list[Condition]]:
+    """For a faulty pin, when each sound one of its name that the same file uses is reached."""
+    conditions: dict[tuple[SourceFile, str], dict[Condition, None]] = defaultdict(dict)
+    for pin in sound:
+        if len(of_file := conditions[pin.site.use.file, pin.name]) < MAX_DISTINCT:
+            of_file[pin.when] = None
+    return lambda pin: list(conditions[pin.site.use.file, pin.name])
