@@ -1,0 +1,24 @@
+"""References to container images, wherever they are written."""
+
+import re
+
+from buildlint.knowledge.images import image_versions
+from buildlint.model.facts import Declares, Site, UsesImage
+from buildlint.model.values import Word
+from buildlint.readers.reading import Reading
+
+# Slurm's pyxis and enroot write # after the registry.
+_REFERENCE = re.compile(r"(?:docker:(?://)?)?(?:(?:index\.)?docker\.io[/#])?([^\s@]+?):([^\s:/@]+)(?:@\S*)?")
+
+
+def read_image(reading: Reading, image: Word, site: Site) -> None:
+    """Adds the image and the versions that its tag declares. Its CUDA becomes that of the site's environment."""
+    if len(image.text) > 500 or not (match := _REFERENCE.fullmatch(image.text)):
+        return
+    repository, tag = match[1].lower().replace("#", "/"), match[2]
+    reading.add(UsesImage(image.span(match.start(2)) or site.use, image.when, site, repository, tag))
+    for tool, version, offset in image_versions(repository, tag):
+        span = image.span(match.start(2) + offset) or site.use
+        reading.add(Declares(span, image.when, site, tool, version))
+        if tool == "cuda" and site.environment:
+            site.environment.cuda, site.environment.cuda_source = version, span

@@ -1,0 +1,6 @@
+"""The one shell reader: script files, and the commands inside Dockerfiles, CI jobs, Make recipes and autoconf."""
+
+from buildlint.readers.shell.interpreter import Shell
+from buildlint.readers.shell.script_files import read
+
+__all__ = ["Shell", "read"]

@@ -1,0 +1,330 @@
+"""Commands that start a build. Only here do exported flags and cache variables take effect."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from typing import TYPE_CHECKING
+
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.facts import SetsVariable, Site, StartsBuild, Target
+from buildlint.model.values import (
+    UNKNOWN,
+    Value,
+    Word,
+    alternatives,
+    choose,
+    is_filled,
+    plain,
+    split,
+    under,
+    unknown,
+    word_of,
+)
+from buildlint.model.versions import parse_version
+from buildlint.readers.architectures import (
+    read_cmake_architectures,
+    read_nvcc_architectures,
+    read_torch_architectures,
+)
+from buildlint.readers.compiler_flags import Driver, read_flags, read_host_compiler, read_standard
+from buildlint.readers.shell.call import Call, Handler, after_options
+from buildlint.readers.shell.compilers import default_compilers, environment_words
+
+if TYPE_CHECKING:
+    from buildlint.readers.shell.interpreter import Shell
+
+_HOST_FLAGS = ("CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LDLIBS", "LIBS")
+_NVCC_FLAGS = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
+_CMAKE_ENVIRONMENT = {
+    "CUDAARCHS": "CMAKE_CUDA_ARCHITECTURES",
+    "CUDAHOSTCXX": "CMAKE_CUDA_HOST_COMPILER",
+    "CUDAFLAGS": "CMAKE_CUDA_FLAGS",
+    "CFLAGS": "CMAKE_C_FLAGS",
+    "CXXFLAGS": "CMAKE_CXX_FLAGS",
+    "LDFLAGS": "CMAKE_EXE_LINKER_FLAGS",
+}
+_SETTINGS = {*_HOST_FLAGS, *_NVCC_FLAGS, *_CMAKE_ENVIRONMENT, "TORCH_CUDA_ARCH_LIST", "CMAKE_ARGS", "NVCC_CCBIN"}
+_CMAKE_FLAGS = re.compile(
+    r"CMAKE_(C|CXX|CUDA|(?:EXE|SHARED|MODULE)_LINKER)_(?:FLAGS(?:_RELEASE|_INIT)?|STANDARD_LIBRARIES)"
+)
+_MAKE_FLAGS = re.compile(
+    r"\w*(?:FLAGS?|LIBS|DEFINES|DEFS|GENCODE|OPTS)|\w*(?:CUDA|GPU|NVCC)\w*_ARCHS?|ARCH|NVCC|CC|CXX"
+)
+_DEFINITION = re.compile(r"(\w+)(?::\w+)?=")
+_PACKAGING = re.compile(r"install|develop|build|build_ext|bdist\w*")
+_OWN_ARCHITECTURES = re.compile(rb"""^[^#\n]*["'](?:--?(?:gpu-)?arch|[^"'\n]*arch=compute)""", re.MULTILINE)
+
+
+def has_build_settings(shell: Shell) -> bool:
+    return not _SETTINGS.isdisjoint(shell.variables.exported) or bool(shell.workspace.default_gcc)
+
+
+class _Build:
+    """One run of a build system. `folder` is None where what it builds is not part of the project."""
+
+    def __init__(self, call: Call, folder: str | None, when: Condition, is_python_package: bool = False) -> None:
+        self.call, self.folder, self.when, self.reading = call, folder, when, call.shell.reading
+        self.site = Site(call.span, Target(call.shell.system, folder or ""), call.shell.environment)
+        self.for_every_nvcc = [word for name in _NVCC_FLAGS for word in environment_words(call, name)]
+        self.allows_unsupported = self._allows_unsupported()
+        call.shell.print(unknown(call.span), call.when)
+        if folder is not None:
+            self._add_start(folder, is_python_package)
+
+    def _allows_unsupported(self) -> bool:
+        exported = (word for name in ("CUDAFLAGS", "CMAKE_ARGS") for word in environment_words(self.call, name))
+        return any("allow-unsupported" in word.text for word in (*self.for_every_nvcc, *self.call.words, *exported))
+
+    def _add_start(self, folder: str, is_python_package: bool) -> None:
+        when = self.when
+        chooses_own = any("HOST_COMPILER" in text or "ccbin" in text for text in self.call.texts)
+        chooses_own |= bool(self.exported("CUDAHOSTCXX") or self.exported("NVCC_CCBIN"))
+        # PyTorch hands $CC to nvcc.
+        compilers = (environment_words(self.call, "CC") if is_python_package else []) or default_compilers(self.call)
+        for compiler in () if chooses_own else compilers:
+            if number := re.search(r"(?:gcc|g\+\+|toolset)[-/]([0-9][0-9.]*)", compiler.text):
+                span, version = compiler.span(number.start(1)) or self.call.span, parse_version(number[1])
+                details = (folder, is_python_package, version, self.allows_unsupported)
+                self.reading.add(StartsBuild(span, when & compiler.when, self.site, *details))
+                when &= ~compiler.when
+        self.reading.add(StartsBuild(self.call.span, when, self.site, folder, is_python_package))
+
+    def exported(self, name: str) -> Value:
+        return self.call.shell.variables.environment_value(name, self.when)
+
+    def own_file(self, *names: str) -> bytes:
+        """The first of these files that the built folder has."""
+        paths = (posixpath.join(self.folder, name) for name in names) if self.folder is not None else ()
+        return next((self.reading.tree.data(path) for path in paths if path in self.reading.tree.paths), b"")
+
+    def compiles_cuda(self) -> Condition:
+        """Whether settings for nvcc matter here."""
+        if self.folder is None:
+            return ALWAYS
+        tree = self.reading.tree
+        if any(path.endswith(".cu") for path in tree.of_kind("source")):
+            return ALWAYS
+        return self.reading.undecided(self.call.span, ("compiles CUDA", self.folder))
+
+    def flags(self, value: Value, driver: Driver, when: Condition = ALWAYS) -> None:
+        words = [word.strip("\"'") for word in split(value)]
+        if driver == "host":
+            # The build file's own standard comes later on the command line, and wins.
+            words = [word for word in words if not word.text.startswith("-std=") or not self._sets_standard()]
+        elif words:
+            when &= self.compiles_cuda()
+            if self.allows_unsupported:
+                words.append(self.call.words[0].with_text("-allow-unsupported-compiler"))
+        if words:
+            read_flags(self.reading, words, self.site, driver, self.when & when)
+
+    def _sets_standard(self) -> bool:
+        text = self.own_file("CMakeLists.txt", "Makefile", "setup.py")
+        return any(word in text for word in (b"_STANDARD", b"_std_", b"-std="))
+
+    def nvcc_environment(self) -> None:
+        for name in _NVCC_FLAGS:
+            self.flags(self.exported(name), "nvcc")
+        self.host_compiler(self.exported("NVCC_CCBIN"))
+
+    def host_compiler(self, value: Value, when: Condition = ALWAYS) -> None:
+        for compiler in alternatives(value):
+            if compiler.text:
+                chosen = compiler.only_if(self.when & when & self.compiles_cuda())
+                read_host_compiler(self.reading, chosen, self.site, self.allows_unsupported)
+
+    def torch_architectures(self, value: Value, when: Condition = ALWAYS) -> None:
+        read_torch_architectures(self.reading, under(value, self.when & when), self.site)
+
+    def configure_cmake(self, definitions: list[Word]) -> None:
+        cache = {variable: self.exported(name) for name, variable in _CMAKE_ENVIRONMENT.items()}
+        for word in definitions:
+            if match := _DEFINITION.match(word.text):
+                given = word.part(match.end()).strip("\"'")
+                span = word.span() or self.call.span
+                self.reading.add(SetsVariable(span, self.when & word.when, self.site, match[1], given.text, "cmake"))
+                cache[match[1]] = choose(word.when, given.pieces, cache.get(match[1], ()))
+        lists = self.own_file("CMakeLists.txt")
+        for name, value in cache.items():
+            if value and not _replaces(lists, name):
+                self._cache_variable(name, value, cache)
+        self.nvcc_environment()
+        if self.folder is None or b"Torch" in lists:
+            self.torch_architectures(
+                cache.get("TORCH_CUDA_ARCH_LIST") or self.exported("TORCH_CUDA_ARCH_LIST"), self._known()
+            )
+
+    def _known(self) -> Condition:
+        """What a project from elsewhere does with a variable cannot be seen."""
+        return ALWAYS if self.folder is not None else self.reading.undecided(self.call.span)
+
+    def _cache_variable(self, name: str, value: Value, cache: dict[str, Value]) -> None:
+        if flags := _CMAKE_FLAGS.fullmatch(name):
+            self.flags(value, "nvcc" if flags[1] == "CUDA" else "host")
+        elif name == "CMAKE_CUDA_ARCHITECTURES":
+            read_cmake_architectures(self.reading, under(value, self.when & self.compiles_cuda()), self.site)
+        elif name in ("CMAKE_CUDA_HOST_COMPILER", "CUDA_HOST_COMPILER"):
+            self.host_compiler(value)
+        elif name in ("CMAKE_CXX_STANDARD", "CMAKE_CUDA_STANDARD") and not self._sets_standard():
+            for_cuda = ALWAYS if "CUDA" in name else ~is_filled(cache.get("CMAKE_CUDA_STANDARD", ()))
+            for word in alternatives(value):
+                standard = word_of((*plain("gnu++"), *word.pieces), self.when & word.when)
+                read_standard(self.reading, standard.only_if(for_cuda), self.site, "cuda")
+                read_standard(self.reading, standard.only_if(NEVER if "CUDA" in name else ALWAYS), self.site)
+
+
+def _replaces(lists: bytes, name: str) -> bool:
+    """Whether a CMakeLists.txt sets a variable anew, whatever the cache holds."""
+    if name.encode() not in lists:
+        return False
+    setting = re.search(rb"^set\s*\(\s*%b\s([^)]*)" % name.encode(), lists, re.MULTILINE | re.IGNORECASE)
+    if not setting or name.encode() in setting[1] or (b"CACHE" in setting[1] and b"FORCE" not in setting[1]):
+        return False
+    before = lists[: setting.start()].lower()
+    is_guarded = len(re.findall(rb"^\s*if\s*\(", before, re.MULTILINE)) > before.count(b"endif")
+    # Enabling CUDA tries the compiler with the values that are in force by then.
+    is_tried = "CUDA" in name and re.search(rb"(?:project|enable_language)\s*\([^)]*\bcuda\b", before)
+    return not is_guarded and not is_tried
+
+
+def _definitions(call: Call, words: list[Word]) -> list[Word]:
+    return call._replace(words=[call.words[0], *words]).values_of("-D")
+
+
+def _source_folder(call: Call, path: str, *marks: str) -> str | None:
+    """The project's folder that a path names, if it has one of the files that mark it as buildable."""
+    found = call.shell.locate(posixpath.join(path, marks[0])) if marks else None
+    if found is None and marks[1:]:
+        return _source_folder(call, path, *marks[1:])
+    return None if found is None else posixpath.dirname(found)
+
+
+def _cmake(call: Call) -> None:
+    if not call.texts or call.texts[0] in ("-E", "-P", "--version", "--build", "--install", "--help"):
+        call.shell.print(unknown(call.span), call.when)
+        return
+    pairs = zip(call.words, call.arguments, strict=False)
+    operands = [
+        word for before, word in pairs if word.text[:1] != "-" and not re.fullmatch(r"-[A-Z]|--preset", before.text)
+    ]
+    paths = [word.text for word in call.values_of("-S") or operands if word.text != UNKNOWN or len(operands) == 1]
+    folder = _source_folder(call, paths[-1] if paths else ".", "CMakeLists.txt")
+    call.shell.workspace.is_configured = True
+    _Build(call, folder, call.when).configure_cmake(call.values_of("-D"))
+
+
+def _make(call: Call) -> None:
+    """make and configure, which take variables from their arguments as well as from the environment."""
+    given = [
+        (match[1], word.part(match.end())) for word in call.arguments if (match := re.match(r"(\w+)\+?=", word.text))
+    ]
+    goals = [word.text for word in call.operands if "=" not in word.text]
+    if (
+        call.program != "configure"
+        and goals
+        and all(re.search(r"clean|html|docs?$|lint|format", goal) for goal in goals)
+    ):
+        return
+    directory = next((word.text for word in call.values_of("-C", "--directory")), ".")
+    names = ("Makefile", "makefile", "GNUmakefile")
+    if call.program == "configure":
+        directory, names = posixpath.dirname(call.words[0].text), ("configure", "configure.ac", "configure.in")
+    build = _Build(call, _source_folder(call, directory, *names), call.when)
+    makefile = build.own_file(*names)
+    for name, word in given:
+        fact = SetsVariable(word.span() or call.span, call.when & word.when, build.site, name, word.text)
+        build.reading.add(fact)
+        if _MAKE_FLAGS.fullmatch(name):
+            is_read = name.encode() in makefile or name in _HOST_FLAGS or build.folder is None
+            when = ALWAYS if is_read else call.undecided()
+            is_for_nvcc = re.search(r"NVCC|CU|GENCODE|GPU|ARCH", name) is not None
+            build.flags(word.value, "nvcc" if is_for_nvcc else "host", when)
+            if is_for_nvcc and not word.text.startswith("-"):
+                read_nvcc_architectures(build.reading, word.only_if(call.when & when), build.site)
+    # A Makefile from CMake or configure has taken its flags already.
+    if makefile or call.program == "configure" or not call.shell.workspace.is_configured:
+        for name in _HOST_FLAGS:
+            if call.program == "configure" or not re.search(
+                rb"^%b\s*:?=(?!.*%b)" % ((name.encode(),) * 2), makefile, re.MULTILINE
+            ):
+                build.flags(build.exported(name), "host", ~any_of(word.when for key, word in given if key == name))
+        build.nvcc_environment()
+
+
+def _meson(call: Call) -> None:
+    if call.texts[:1] not in (["compile"], ["install"], ["test"], ["--version"]):
+        build = _Build(call, _source_folder(call, ".", "meson.build"), call.when)
+        for name in _HOST_FLAGS:
+            build.flags(build.exported(name), "host")
+        for word in call.values_of("-D"):
+            if option := re.match(r"(c|cpp|cuda)_(?:link_)?args=", word.text):
+                build.flags(word.part(option.end()).value, "nvcc" if option[1] == "cuda" else "host")
+        build.nvcc_environment()
+
+
+def read_python_build(call: Call) -> None:
+    """`python setup.py install`, `python -m build`, and pip or uv with a folder or a repository."""
+    if not re.fullmatch(r"(?:python|pip)[0-9.]*|uv", call.program):
+        return
+    for path, when in _built_packages(call):
+        folder = None if path is None else _source_folder(call, path, "setup.py", "pyproject.toml")
+        build = _Build(call, folder, call.when & when, is_python_package=True)
+        setup, metadata = build.own_file("setup.py"), build.own_file("pyproject.toml")
+        if folder is None or b"cmake" in setup.lower() or b"scikit" in metadata:
+            arguments = environment_words(call, "CMAKE_ARGS")
+            build.when &= ALWAYS if path is not None else call.undecided()
+            build.configure_cmake(_definitions(call, arguments))
+        else:
+            for name in _HOST_FLAGS[:4]:
+                build.flags(build.exported(name), "host")
+            build.nvcc_environment()
+        # PyTorch ignores the list once an nvcc flag names an architecture.
+        heeds_list = b"TORCH_CUDA_ARCH_LIST" in setup or (
+            b"CUDAExtension" in setup and not _OWN_ARCHITECTURES.search(setup)
+        )
+        if heeds_list:
+            build.torch_architectures(build.exported("TORCH_CUDA_ARCH_LIST"))
+
+
+def _built_packages(call: Call) -> list[tuple[str | None, Condition]]:
+    """The folder of each package that a command builds; None for one that is fetched and may come prebuilt."""
+    texts = call.texts
+    script = after_options(call.arguments, ())
+    if script and script[0].text.endswith("setup.py"):
+        return [(posixpath.dirname(script[0].text), ALWAYS)] if any(map(_PACKAGING.fullmatch, texts)) else []
+    if texts[:2] == ["-m", "build"] or (call.program == "uv" and texts[:1] in (["build"], ["sync"])):
+        return [(".", ALWAYS)]
+    if not ("install" in texts or "wheel" in texts) or not ("pip" in call.program or "pip" in texts):
+        return []
+    found: list[tuple[str | None, Condition]] = []
+    for before, word in zip(call.words, call.arguments, strict=False):
+        path = word.text.removeprefix("-e").partition("[")[0]
+        if before.text.startswith("-") and before.text in _TAKES_PATH:
+            continue
+        if "git+" in path or path == "--no-build-isolation":
+            found.append((None, word.when))
+        elif (path.startswith((".", "/")) or path.endswith("/")) and not path.endswith((".whl", ".txt")):
+            found.append((path, word.when))
+    return [entry for entry in found if entry[0] is not None] or found[:1]
+
+
+_TAKES_PATH = {
+    "-r",
+    "-c",
+    "-t",
+    "-w",
+    "-f",
+    "--target",
+    "--prefix",
+    "--wheel-dir",
+    "--find-links",
+    "--cache-dir",
+    "--python",
+}
+
+HANDLERS: dict[str, Handler] = {
+    "meson": _meson,
+    **dict.fromkeys(("cmake", "cmake3"), _cmake),
+    **dict.fromkeys(("make", "gmake", "configure"), _make),
+}

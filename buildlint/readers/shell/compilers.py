@@ -1,0 +1,98 @@
+"""Compiler command lines, and the host compiler that nvcc gets when it is given none."""
+
+import re
+from collections.abc import Iterator
+
+from buildlint.files.tree import absolute
+from buildlint.knowledge.cuda import library_part
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.facts import Site, Target
+from buildlint.model.values import Word, alternatives, choose, plain, seen_from, split, unknown, word_of
+from buildlint.model.versions import Version, dotted
+from buildlint.readers.compiler_flags import compiler_driver, read_flags
+from buildlint.readers.lookups import library_in, name_span
+from buildlint.readers.shell.call import Call
+from buildlint.readers.shell.machine import for_each_cuda
+
+_SOURCE = re.compile(r"[^-].*\.(?:c|cc|cpp|cxx|cu|C)")
+_TOOLSET = re.compile(r"(?:gcc-|dev)toolset-[0-9]+")
+_QUESTIONS = {"--version", "-V", "--help", "-h", "--list-gpu-code", "--list-gpu-arch", "-dumpversion", "-dumpmachine"}
+_BANNER = "nvcc: NVIDIA (R) Cuda compiler driver\nCopyright (c) NVIDIA Corporation\nBuilt on\n"
+
+
+def compile_(call: Call) -> Condition | None:
+    shell = call.shell
+    driver = compiler_driver(call.program) or "host"
+    if not call.arguments or _QUESTIONS.intersection(call.texts):
+        is_banner = driver == "nvcc" and call.texts in (["--version"], ["-V"])
+        shell.print(for_each_cuda(shell.reading, _banner) if is_banner else unknown(call.span), call.when)
+        return ALWAYS
+    shell.print(unknown(call.span), call.when)
+    words, when = [_located(call, word) for word in call.arguments], call.when
+    if driver == "nvcc":
+        before, after = (environment_words(call, f"NVCC_{end}_FLAGS") for end in ("PREPEND", "APPEND"))
+        host = [word_of((*plain("-ccbin="), *word.pieces), word.when) for word in _host_compilers(call)]
+        words = [*host, *before, *words, *after]
+    is_probe = shell.tested and ("/dev/null" in call.texts or "-" in call.texts or shell.hides_errors)
+    if shell.tolerated or is_probe:
+        # The script has a plan for failure: this is a lookup of NVTX, or else a try whose result may not matter.
+        succeeds = _finds_libraries(call)
+        if succeeds is not None or is_probe:
+            return succeeds
+        when &= shell.reading.undecided(call.span, ("matters", call.span))
+    site = Site(call.span, Target(shell.system, shell.folder or ""), shell.environment)
+    read_flags(shell.reading, words, site, driver, when)
+    return None
+
+
+def _banner(version: Version) -> str:
+    release = dotted(version[:2])
+    return (
+        f"{_BANNER}Cuda compilation tools, release {release}, V{release}.0\nBuild cuda_{release}.r{release}/compiler\n"
+    )
+
+
+def _located(call: Call, word: Word) -> Word:
+    path = call.shell.locate(word.text) if call.shell.system == "shell" and _SOURCE.fullmatch(word.text) else None
+    return word.with_text(absolute(path)) if path else word
+
+
+def _finds_libraries(call: Call) -> Condition | None:
+    for word in call.arguments:
+        if part := library_part(word.text[2:] if word.text.startswith("-l") else library_in(word.text)):
+            return call.shell.reading.lookup(part, name_span(word) or call.span) | ~word.when
+    return None
+
+
+def environment_words(call: Call, name: str) -> list[Word]:
+    return [word.strip("\"'") for word in split(call.shell.variables.environment_value(name, call.when))]
+
+
+def _host_compilers(call: Call) -> list[Word]:
+    """Weakest first."""
+    return [*default_compilers(call), *environment_words(call, "NVCC_CCBIN")]
+
+
+def default_compilers(call: Call) -> Iterator[Word]:
+    """What `gcc` runs, where the script has changed that."""
+    on_path = NEVER
+    for path in alternatives(call.shell.variables.environment_value("PATH", call.when)):
+        if toolset := _TOOLSET.search(path.text):
+            on_path |= path.when
+            yield path.part(*toolset.span())
+    chosen = alternatives(seen_from(call.shell.workspace.default_gcc, call.when))
+    yield from (word.only_if(~on_path) for word in chosen if word.text)
+
+
+def choose_default(call: Call, compiler: Word, only_toolsets: bool = False) -> None:
+    if not only_toolsets or _TOOLSET.search(compiler.text):
+        workspace = call.shell.workspace
+        workspace.default_gcc = choose(call.when & compiler.when, compiler.pieces, workspace.default_gcc)
+
+
+def note_modules(call: Call) -> None:
+    """`module load gcc/14`."""
+    if call.program == "ml" or (call.program == "module" and call.texts[:1] in (["load"], ["add"], ["swap"])):
+        for word in call.operands:
+            if re.match(r"(?:gcc|gcccore|gcc-native)/", word.text, re.IGNORECASE):
+                choose_default(call, word_of((*plain("gcc"), *word.part(word.text.index("/")).pieces), word.when))

@@ -1,0 +1,397 @@
+"""Follows a script's control flow. Every command runs under a condition, and its exit status is a condition too."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import copy
+
+from buildlint.files.tree import absolute
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.errors import Unreadable
+from buildlint.model.facts import BuildSystem, Environment, SetsVariable, Site, Stops
+from buildlint.model.source import Span
+from buildlint.model.values import UNKNOWN, Piece, Value, Word, alternatives, plain, seen_from, under, unknown, word_of
+from buildlint.readers.deciding import holds
+from buildlint.readers.reading import Reading
+from buildlint.readers.shell import predicates, simple, syntax
+from buildlint.readers.shell.expansion import Expander
+from buildlint.readers.shell.interest import is_interesting
+from buildlint.readers.shell.lists import visible
+from buildlint.readers.shell.parser import Parsed, parse
+from buildlint.readers.shell.programs import dispatch
+from buildlint.readers.shell.script import Script, variants
+from buildlint.readers.shell.variables import Saved, Variables
+from buildlint.readers.shell.workspace import Workspace
+
+MAX_STEPS = 50_000  # and one more for each few characters that the caller hands over
+MAX_CALL_DEPTH = 12
+MAX_TURNS = 64
+
+_FATAL = re.compile(r"\bexit\b(?!\s+0)|\breturn\b(?!\s+0)|\bfalse\b|die\b|fatal|abort|\bfail(?:ure)?\b|\berror_?exit")
+_READS_ARGUMENTS = re.compile(r"\$\{?[#1@*]|\bgetopts\b")
+
+OnCommand = Callable[[Sequence[Word], Condition], Condition | None]
+
+
+class Shell:
+    """One shell process: variables, functions and the working directory last from one `run` to the next.
+
+    `variables` are exported to it. `on_command` sees each command's words first; it gives the condition under which
+    the command succeeds, or None to leave the command to the shell.
+    """
+
+    def __init__(
+        self,
+        reading: Reading,
+        folder: str = "",
+        environment: Environment | None = None,
+        variables: Mapping[str, Value] | None = None,
+        system: BuildSystem = "shell",
+        on_command: OnCommand | None = None,
+    ) -> None:
+        self.reading = reading
+        self.environment = environment or Environment(reading.platform)
+        self.system = system
+        self.on_command = on_command
+        self.variables = Variables(reading, {"PWD": plain(absolute(folder)), **(variables or {})})
+        self.workspace = Workspace(reading)
+        self.expander = Expander(self)
+        self.functions: dict[str, tuple[Script, syntax.Command]] = {}
+        self.path = ""  # of the script file that was started, if any
+        self.script = Script(())
+        self.statement_start = 0
+        self.reached = ALWAYS  # the condition of the current command
+        self.status: Condition | None = None  # of the last command, where it is known
+        self.input: Value | None = None
+        self.output: list[Piece] | None = None  # None while nobody reads it
+        self.tested = False  # the script goes on differently if the current command fails
+        self.tolerated = False  # and such a failure does not end it
+        self.hides_errors = False
+        self.locals: list[Saved] | None = None  # None outside functions
+        self.jumps: dict[str, Condition] = {}  # where `exit`, `return`, `break` and `continue` have taken effect
+        self.returned = NEVER  # where a jump ended the function or process with success
+        self.depth = 0  # of functions and scripts that call each other
+        self.is_nested = False  # in a process of its own, whose end is not the build's
+        self.running: tuple[str, ...] = ()  # the script files that have led here
+        self._failed = NEVER
+        self._allowed: set[Value] = set()
+        self._steps = [MAX_STEPS]
+        self._parsed: dict[str, Parsed] = {}
+
+    def run(self, script: Value, when: Condition = ALWAYS, origin: Span | None = None) -> Condition:
+        """Runs a script, and gives the condition under which it succeeds.
+
+        `origin` is where the script is written, for one that has text from elsewhere pasted into it.
+        """
+        self.allow(script)
+        with self.catching("exit", "return", "break", "continue"):
+            status = self.evaluate(script, when, origin)
+        return ALWAYS if status is None else status
+
+    def output_of(self, script: Value, when: Condition = ALWAYS, origin: Span | None = None) -> Value:
+        """What the script prints, without its last line end."""
+        child = self.subshell()
+        child.output, child.tolerated = [], True
+        child.run(script, when, origin)
+        return _without_line_end(child.output, when)
+
+    def run_words(self, words: list[Word], when: Condition, use: Span) -> None:
+        """Runs a command that needs no expansion."""
+        if self.depth < MAX_CALL_DEPTH:
+            self.depth += 1
+            dispatch(self, words, when, use)
+            self.depth -= 1
+
+    def evaluate(self, script: Value, when: Condition, origin: Span | None = None) -> Condition | None:
+        """Runs text in this very process, as `eval` and `source` do."""
+        outer, statuses = self.script, []
+        try:
+            for value, case in variants(script, when):
+                self.script = Script(value, origin)
+                text = self.script.text
+                self.spend(len(text) // 500)
+                parsed = self._parsed[text] = self._parsed.get(text) or parse(text)
+                statuses.append((case, self.block(parsed.commands, case)))
+                if parsed.error and is_interesting(text[parsed.commands[-1].end if parsed.commands else 0 :]):
+                    place = self.script.span(min(parsed.error.offset, len(text) - 1), len(text))
+                    self.reading.tree.skip(place.file.path, f"shell syntax on line {place.line}: {parsed.error}")
+        finally:
+            self.script = outer
+        if len(statuses) == 1:
+            return statuses[0][1]
+        return any_of(case if status is None else case & status for case, status in statuses)
+
+    def subshell(self) -> Shell:
+        child = copy(self)
+        child.variables, child.functions, child.jumps = self.variables.copy(), dict(self.functions), {}
+        child.expander, child.locals, child.returned, child.is_nested = Expander(child), None, NEVER, True
+        return child
+
+    def capture(self, body: syntax.Block, when: Condition, span: Span) -> Value:
+        child = self.subshell()
+        child.output = []
+        self.status = child.outcome(child.block(body, when))
+        return _without_line_end(child.output, when) if body else unknown(span)
+
+    def print(self, value: Value, when: Condition) -> None:
+        if self.output is not None:
+            self.output += under(value, when)
+
+    def allow(self, script: Value) -> None:
+        """Adds the steps that reading a script once may take."""
+        if script not in self._allowed:
+            self._allowed.add(script)
+            self._steps[0] += sum([len(piece.text) for piece in script]) // 2
+
+    def spend(self, steps: int) -> None:
+        self._steps[0] -= steps
+        if self._steps[0] < 0:
+            raise Unreadable(f"its shell commands take more than {MAX_STEPS:,} steps to follow")
+
+    def site(self, use: Span) -> Site:
+        return Site(use, None, self.environment)
+
+    @property
+    def directory(self) -> str:
+        return alternatives(self.variables.get("PWD", self.reached) or ())[0].text or UNKNOWN
+
+    @property
+    def folder(self) -> str | None:
+        """The working directory as a folder of the project, which may not exist yet."""
+        found = self.locate(".")
+        return next(iter(self.workspace.candidates(self.directory, ".")), None) if found is None else found
+
+    def locate(self, path: str) -> str | None:
+        return self.workspace.locate(self.directory, path)
+
+    def own_path(self, variable: str) -> Value:
+        """`$0` or `$BASH_SOURCE`."""
+        path = self.path if variable == "0" else self.path and self.script.span(0, 1).file.path
+        return plain(absolute(path)) if path else ()
+
+    def assign(self, name: str, value: Value, when: Condition, span: Span) -> None:
+        self.variables.assign(name, value, when)
+        if name in self.variables.exported:
+            self.export(name, when, span)
+
+    def export(self, name: str, when: Condition, span: Span) -> None:
+        self.variables.exported.add(name)
+        for word in alternatives(self.variables.get(name, when) or unknown()):
+            self.reading.add(SetsVariable(word.span() or span, when & word.when, self.site(span), name, word.text))
+
+    def jump(self, kind: str, when: Condition, succeeds: Condition = ALWAYS) -> None:
+        self.jumps[kind] = self.jumps.get(kind, NEVER) | when
+        if kind in ("exit", "return"):
+            self.returned |= when & succeeds
+
+    def fail(self, when: Condition, span: Span) -> None:
+        """`exit 1`. What follows is judged for the runs that get past it, so only the toolchain narrows that."""
+        if self.tolerated and self.is_nested:
+            self.jump("exit", when, NEVER)
+            return
+        self.reading.add(Stops(span, when, self.site(span)))
+        self._failed = when
+        for atom in when.atoms():
+            if atom.kind != "toolchain":
+                when = when.given(atom, True) & when.given(atom, False)
+        self.jump("exit", when, NEVER)
+
+    @contextmanager
+    def catching(self, *kinds: str) -> Iterator[None]:
+        """Jumps of these kinds end here."""
+        outer = {kind: self.jumps.pop(kind) for kind in kinds if kind in self.jumps}
+        try:
+            yield
+        finally:
+            self.jumps = {kind: when for kind, when in self.jumps.items() if kind not in kinds} | outer
+
+    def outcome(self, status: Condition | None) -> Condition | None:
+        """The status of a function or process whose last command had this one."""
+        left = self.jumps.get("return", NEVER) | self.jumps.get("exit", NEVER)
+        if left is NEVER:
+            return status
+        return (self.returned & left) | (~left if status is None else ~left & status)
+
+    def block(self, body: syntax.Block, when: Condition) -> Condition | None:
+        status: Condition | None = ALWAYS
+        tested = self.tested
+        for index, command in enumerate(body, 1):
+            if (alive := self._alive(when)) is NEVER:
+                break
+            following = self.script.text[body[index].start : body[index].start + 20] if index < len(body) else None
+            self.tested = tested if following is None else "$?" in following
+            self._failed = NEVER
+            status = self.status = self._execute(command, alive)
+            if self._failed is alive:
+                break
+        self.tested = tested
+        return status
+
+    def _alive(self, when: Condition) -> Condition:
+        return when & ~any_of(self.jumps.values()) if self.jumps else when
+
+    def _execute(self, node: syntax.Command, when: Condition) -> Condition | None:
+        """The condition under which the command succeeds; None for an ordinary program, which is expected to."""
+        if when is NEVER:
+            return NEVER
+        self.spend(1)
+        self.reached, self.statement_start = when, node.start
+        match node:
+            case syntax.Simple():
+                return simple.execute(self, node, when)
+            case syntax.Chain():
+                return self._chain(node, when)
+            case syntax.Pipeline():
+                return self._pipeline(node, when)
+            case syntax.Test():
+                expression = predicates.operands(self, node.tokens, when, patterns=True)
+                return predicates.evaluate(self, expression, self._span(node))
+            case syntax.Calculation():
+                return holds(self.reading, self.expander.calculation(node, when), "0".__ne__, self._span(node))
+            case syntax.If():
+                return self._if(node, when)
+            case syntax.Case():
+                self._case(node, when)
+            case syntax.For():
+                self._for(node, when)
+            case syntax.While():
+                self._while(node, when)
+            case syntax.Group():
+                shell = self.subshell() if node.is_subshell else self
+                with simple.redirected(shell, node.redirections, when):
+                    status = shell.block(node.body, when)
+                return shell.outcome(status) if node.is_subshell else status
+            case syntax.Function():
+                self.functions[node.name] = self.script, node.body
+        return None
+
+    def _span(self, node: syntax.Command) -> Span:
+        return self.script.span(node.start, node.end)
+
+    def _decide(self, test: syntax.Block, when: Condition, handler: syntax.Command) -> Condition:
+        """Runs commands whose failure the handler deals with."""
+        outer = self.tested, self.tolerated
+        is_fatal = _FATAL.search(self.script.text, test[-1].end, min(handler.end, test[-1].end + 500))
+        self.tested, self.tolerated = True, self.tolerated or not is_fatal
+        status = self.block(test, when)
+        self.tested, self.tolerated = outer
+        return self.reading.undecided(self._span(test[-1])) if status is None else status
+
+    def _chain(self, node: syntax.Chain, when: Condition) -> Condition | None:
+        status, outer = ALWAYS, (self.tested, self.tolerated)
+        last_or = max((index for index, (operator, _) in enumerate(node.links) if operator == "||"), default=0)
+        is_fatal = _FATAL.search(self.script.text, node.links[last_or][1].start, node.end)
+        for index, (operator, command) in enumerate(node.links):
+            runs = ~status if operator == "||" else status
+            following = node.links[index + 1][0] if index + 1 < len(node.links) else ""
+            self.tolerated = outer[1] or (index < last_or and not is_fatal)
+            self.tested = following == "||" or (outer[0] and not following)
+            result = self._execute(command, self._alive(when & runs))
+            if result is None:
+                result = self.reading.undecided(self._span(command)) if self.tested else ALWAYS
+            status = status | result if operator == "||" else status & result
+        self.tested, self.tolerated = outer
+        return status
+
+    def _pipeline(self, node: syntax.Pipeline, when: Condition) -> Condition | None:
+        outer = self.input
+        for command in node.commands[:-1]:
+            child = self.subshell()
+            child.output = []
+            child._execute(command, when)
+            self.input = seen_from(tuple(child.output), when)
+        status = self._execute(node.commands[-1], when)
+        self.input = outer
+        if not node.negated:
+            return status
+        return ~(self.reading.undecided(self._span(node.commands[-1])) if status is None else status)
+
+    def _if(self, node: syntax.If, when: Condition) -> Condition:
+        status, open_ = NEVER, ALWAYS
+        for test, body in node.branches:
+            if when & open_ is NEVER:
+                break
+            passes = self._decide(test, when & open_, node) if test else ALWAYS
+            result = self.block(body, when & open_ & passes)
+            if self.tested:
+                status |= open_ & passes & (ALWAYS if result is None else result)
+            open_ &= ~passes
+        return status | open_ if self.tested else ALWAYS
+
+    def _case(self, node: syntax.Case, when: Condition) -> None:
+        subject = self.expander.value(node.subject, when)
+        for tokens, body in node.branches:
+            span = self.script.span(node.start, node.subject.end)
+            patterns = predicates.operands(self, tokens, when, patterns=True)
+            passes = any_of(predicates.matches(self, subject, pattern, span) for pattern in patterns)
+            self.block(body, when & passes)
+            if (when := when & ~passes) is NEVER:
+                break
+
+    def _for(self, node: syntax.For, when: Condition) -> None:
+        arguments = self.variables.arguments
+        header = self.script.text[node.start : node.items[-1].end] if node.items else "$@"
+        if arguments is None and node.items != [] and _READS_ARGUMENTS.search(header):
+            when &= self._has_arguments()
+        if node.items is not None:
+            words = self.expander.words(node.items, when)
+        else:
+            words = [word_of(unknown(self._span(node)))] if arguments is None else visible(arguments, when)
+        with self.catching("break"):
+            for word in words:
+                turn = self._alive(when & word.when)
+                self.variables.assign(node.name, word.pieces, ALWAYS if turn is not NEVER else NEVER)
+                with self.catching("continue"):
+                    self.block(node.body, turn)
+
+    def _while(self, node: syntax.While, when: Condition) -> None:
+        if not node.test:
+            return
+        header = self.script.text[node.start : node.test[-1].end]
+        reads_options = self.variables.arguments is None and _READS_ARGUMENTS.search(header)
+        with self.catching("break"):
+            for _ in range(MAX_TURNS):
+                passes = self._has_arguments() if reads_options else self._decide(node.test, when, node.test[-1])
+                turn = self._alive(when & (~passes if node.until and not reads_options else passes))
+                with self.catching("continue"):
+                    self.block(node.body, turn)
+                # One turn stands for all where their number cannot be known.
+                if self._alive(turn) is not when or header.split()[1:] in (["true"], [":"]):
+                    break
+
+    def _has_arguments(self) -> Condition:
+        return self.reading.switch("arguments to the script", ("arguments", self.path))
+
+    def call(self, name: str, arguments: list[Word] | None, when: Condition) -> Condition | None:
+        script, body = self.functions[name]
+        if self.depth >= MAX_CALL_DEPTH:
+            return None
+        outer = self.script, self.variables.arguments, self.locals, self.returned
+        self.script, self.variables.arguments, self.locals, self.returned = script, arguments, [], NEVER
+        self.depth += 1
+        # While it runs, the name is the program's again: such functions wrap one, and recursion ends at once.
+        del self.functions[name]
+        try:
+            with self.catching("return"):
+                return self.outcome(self._execute(body, when))
+        finally:
+            self.functions.setdefault(name, (script, body))
+            self.variables.restore(self.locals)
+            self.script, self.variables.arguments, self.locals, self.returned = outer
+            self.depth -= 1
+
+
+def _without_line_end(output: list[Piece], when: Condition) -> Value:
+    pieces = list(seen_from(tuple(output), when))
+    followed = NEVER
+    for index in reversed(range(len(pieces))):
+        piece = pieces[index]
+        text = piece.part(0, len(piece.text.rstrip("\n")))
+        if text is not piece:
+            line_end = under((piece.part(len(text.text), len(piece.text)),), followed)
+            pieces[index : index + 1] = (text, *line_end) if text.text else line_end
+        if text.text and (followed := followed | piece.when) is ALWAYS:
+            break
+    return tuple(pieces)

@@ -1,0 +1,68 @@
+"""The text of a script, and the way back from it to the files that its pieces were written in."""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.source import SourceFile, Span
+from buildlint.model.values import Piece, Value, seen_from
+
+MAX_VARIANTS = 16
+
+_SYNTAX = re.compile(r"[;&|()<>`#]|(?<!\\)\n")
+_NOWHERE = Span(SourceFile("", ""), 0, 0)
+
+
+class Script:
+    """`text` holds every piece, whatever its condition; slices give the conditions back."""
+
+    def __init__(self, value: Value, origin: Span | None = None) -> None:
+        self.pieces = [piece for piece in value if piece.text]
+        self.text = "".join([piece.text for piece in self.pieces])
+        self.is_conditional = any(piece.when is not ALWAYS for piece in self.pieces)
+        self.origin = origin
+        self._starts = [0, *accumulate([len(piece.text) for piece in self.pieces])]
+
+    def slice(self, start: int, end: int) -> Value:
+        index = bisect_right(self._starts, start) - 1
+        found: list[Piece] = []
+        while index < len(self.pieces) and (offset := self._starts[index]) < end:
+            found.append(self.pieces[index].part(max(start - offset, 0), end - offset))
+            index += 1
+        return tuple(found)
+
+    def when_at(self, offset: int) -> Condition:
+        return self.pieces[bisect_right(self._starts, offset) - 1].when if self.is_conditional else ALWAYS
+
+    def span(self, start: int, end: int) -> Span:
+        """Where a stretch stands in the script's own file, leaving aside text that was pasted in from elsewhere."""
+        spans = [piece.span for piece in self.slice(start, end) if piece.span]
+        if origin := self.origin:
+            spans = [span for span in spans if span.file is origin.file and origin.start <= span.start <= origin.end]
+        if not spans:
+            return origin or next((piece.span for piece in self.pieces if piece.span), _NOWHERE)
+        file, first, last = spans[0]
+        for span in spans[1:]:
+            if span.file is file and span.start >= last:
+                last = span.end
+        return Span(file, first, last)
+
+
+def variants(value: Value, when: Condition) -> list[tuple[Value, Condition]]:
+    """The script once for each way in which its conditional pieces change its structure, rather than its words."""
+    done: list[tuple[Value, Condition]] = []
+    pending = [when]
+    while pending:
+        case = pending.pop()
+        seen = seen_from(value, case)
+        fork = next((piece.when for piece in seen if piece.when is not ALWAYS and _is_structural(piece.text)), None)
+        if fork is None or len(done) + len(pending) + 2 > MAX_VARIANTS:
+            done.append((seen, case))
+        else:
+            pending += [side for side in (case & ~fork, case & fork) if side is not NEVER]
+    return done
+
+
+def _is_structural(text: str) -> bool:
+    return bool(_SYNTAX.search(text) or text.count('"') % 2 or text.count("'") % 2)

@@ -1,0 +1,137 @@
+"""A simple command's assignments and redirections."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from buildlint.model.conditions import ALWAYS, Condition
+from buildlint.model.values import Value, bounded, choose, seen_from, split, under, unknown, word_of
+from buildlint.readers.shell import predicates
+from buildlint.readers.shell.parser import DECLARATIONS
+from buildlint.readers.shell.programs import dispatch
+from buildlint.readers.shell.syntax import Assignment, Redirection, Simple, Token
+
+if TYPE_CHECKING:
+    from buildlint.readers.shell.interpreter import Shell
+
+# What is written to these is run by, or exported to, the commands that come later.
+_START_UP_FILE = re.compile(r"GITHUB_ENV|BASH_ENV|bashrc|zshrc|profile\b|activate\.d/|/etc/environment")
+_LINES = re.compile(r"\n")
+
+
+def execute(shell: Shell, node: Simple, when: Condition) -> Condition | None:
+    script = shell.script
+    program = script.text[node.tokens[0].start : node.tokens[0].end] if node.tokens else ""
+    if not program:
+        shell.status = None if not any("$?" in script.text[a.start : a.end] for a in node.assignments) else shell.status
+        for assignment in node.assignments:
+            _assign(shell, assignment, when)
+        return shell.status if shell.tested else None
+    span = script.span(node.start, node.end)
+    if program in ("[", "test"):
+        expression = predicates.operands(shell, node.tokens[1 : -1 if program == "[" else None], when, patterns=False)
+        return predicates.evaluate(shell, expression, span)
+    if program in DECLARATIONS:
+        _declare(shell, program, node, when)
+        return None
+    words = shell.expander.words(node.tokens, when)
+    saved = [shell.variables.saved(assignment.name) for assignment in node.assignments]
+    for assignment in node.assignments:
+        shell.variables.exported.add(assignment.name)
+        _assign(shell, assignment, when)
+    with redirected(shell, node.redirections, when):
+        status = dispatch(shell, words, when, span)
+    shell.variables.restore(saved)
+    return status
+
+
+def _assign(shell: Shell, node: Assignment, when: Condition) -> None:
+    when &= shell.script.when_at(node.start)
+    variables, name = shell.variables, node.name
+    if isinstance(node.value, list):
+        words = shell.expander.words(node.value, when)
+        for word in words:
+            if word.text.startswith("[") and (end := word.text.find("]=")) > 0:
+                variables.assign(f"{name}{word.text[: end + 1]}", word.part(end + 2).pieces, when & word.when)
+        variables.assign_array(name, words, when, node.appends)
+        return
+    value = shell.expander.value(node.value, when)
+    if node.subscript is not None:
+        variables.assign(f"{name}[{node.subscript.strip(chr(34))}]", value, when)
+        return
+    if node.appends:
+        value = (*(variables.get(name, when) or ()), *value)
+    shell.assign(name, value, when, shell.script.span(node.start, node.end))
+
+
+def _declare(shell: Shell, program: str, node: Simple, when: Condition) -> None:
+    variables, span = shell.variables, shell.script.span(node.start, node.end)
+    words = shell.expander.words(node.tokens[1:], when)
+    options = "".join(word.text for word in words if word.text.startswith("-"))
+    exports = (program == "export" or "x" in options) and "f" not in options and "n" not in options
+    named = [(word.text.partition("=")[0], word) for word in words if word.text.partition("=")[0].isidentifier()]
+    if shell.locals is not None and program in ("local", "declare", "typeset") and "g" not in options:
+        shell.locals += [variables.saved(name) for name in (*dict(named), *(a.name for a in node.assignments))]
+        for name, _ in named:
+            variables.unset(name, ALWAYS)
+    for assignment in node.assignments:
+        if exports:
+            variables.exported.add(assignment.name)
+        _assign(shell, assignment, when)
+    for name, word in named:
+        if "=" in word.text:
+            variables.assign(name, word.part(len(name) + 1).pieces, when & word.when)
+        if exports:
+            shell.export(name, when & word.when, span)
+
+
+@contextmanager
+def redirected(shell: Shell, redirections: Sequence[Redirection], when: Condition) -> Iterator[None]:
+    outer = shell.input, shell.output, shell.hides_errors
+    target: Token | None = None
+    appends = False
+    for redirection in redirections:
+        operator, token = redirection.operator, redirection.target
+        if "<<" in operator:
+            shell.input = shell.expander.value(token, when)
+        elif "<" in operator:
+            shell.input = unknown(shell.script.span(token.start, token.end))
+        elif operator.startswith("2"):
+            shell.hides_errors = shell.script.text[token.start : token.end] == "/dev/null"
+        else:
+            target, appends, shell.output = token, ">>" in operator, []
+    try:
+        yield
+        output = shell.output
+    finally:
+        shell.input, shell.output, shell.hides_errors = outer
+    if target and output:
+        _write(shell, target, seen_from(tuple(output), when), appends, when)
+
+
+def _write(shell: Shell, target: Token, text: Value, appends: bool, when: Condition) -> None:
+    written = shell.script.text[target.start : target.end]
+    if "GITHUB_ENV" in written:
+        for line in split(text, _LINES):
+            name, equals, _ = line.text.partition("=")
+            if equals and name.isidentifier():
+                shell.variables.exported.add(name)
+                shell.assign(
+                    name,
+                    line.part(len(name) + 1).pieces,
+                    when & line.when,
+                    line.span() or shell.script.span(target.start, target.end),
+                )
+    elif _START_UP_FILE.search(written):
+        exports = [line for line in split(text, _LINES) if line.text.lstrip().startswith("export ")]
+        for line in exports:
+            shell.evaluate(line.pieces, when & line.when)
+    else:
+        name = posixpath.basename(word_of(shell.expander.value(target, when)).text)
+        old = shell.workspace.written.get(name, ())
+        if name.endswith(".sh"):
+            shell.workspace.written[name] = bounded((*old, *under(text, when))) if appends else choose(when, text, old)

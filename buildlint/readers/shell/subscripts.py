@@ -1,0 +1,148 @@
+"""Scripts that run scripts: `source`, `bash file`, `bash -c`, `eval` and `./file`."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+from buildlint.files.kinds import kind_of
+from buildlint.files.tree import Tree
+from buildlint.model.conditions import Condition
+from buildlint.model.source import SourceFile, Span
+from buildlint.model.values import Value, Word, join, unknown, written
+from buildlint.readers.shell import builds, compilers
+from buildlint.readers.shell.call import Call, Handler, after_options
+from buildlint.readers.shell.interest import is_interesting
+from buildlint.readers.shell.lists import each_first, without_first
+
+_MAX_DEPTH = 8
+_SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![^\n]*\b(?:ba|da|k|z|a)?sh\b|(?:\xef\xbb\xbf)?#(?:SBATCH|PBS|BSUB)\b")
+
+
+@dataclass
+class Usage:
+    """How the project's scripts have been reached so far. What nothing reaches is read on its own."""
+
+    sourced: set[str] = field(default_factory=set)
+    platforms: dict[str, set[str]] = field(default_factory=dict)  # that each script is started on
+    called: set[tuple[str, str]] = field(default_factory=set)  # the file and name of each function
+
+
+_usages: WeakKeyDictionary[Tree, Usage] = WeakKeyDictionary()
+
+
+def usage_of(tree: Tree) -> Usage:
+    return _usages.setdefault(tree, Usage())
+
+
+def has_shebang(tree: Tree, path: str) -> bool:
+    head = tree.head(path)
+    return _SHEBANG.match(head.removeprefix(b"\xff\xfe").removeprefix(b"\xfe\xff").replace(b"\0", b"")) is not None
+
+
+def whole(file: SourceFile) -> Value:
+    return written(Span(file, 0, len(file.text)))
+
+
+def note_call(call: Call) -> None:
+    script, _ = call.shell.functions[call.words[0].text]
+    usage_of(call.shell.reading.tree).called.add((script.span(0, 1).file.path, call.words[0].text))
+
+
+def is_script(call: Call) -> bool:
+    if call.program.endswith((".sh", ".bash")):
+        return "conda" not in call.program.lower() or call.shell.locate(call.words[0].text) is not None
+    if "/" not in call.words[0].text or kind_of(call.program) != "no-suffix":
+        return False
+    path = call.shell.locate(call.words[0].text)
+    return path is not None and has_shebang(call.shell.reading.tree, path)
+
+
+def start(call: Call) -> Condition | None:
+    """Runs the script that the first word names, in a process of its own."""
+    shell, tree = call.shell, call.shell.reading.tree
+    if (generated := shell.workspace.written.get(posixpath.basename(call.words[0].text))) is not None:
+        return _in_new_process(call, generated, call.arguments)
+    path = shell.locate(call.words[0].text)
+    if path is not None and kind_of(path) != "autoconf":
+        usage_of(tree).platforms.setdefault(path, set()).add(shell.environment.platform)
+        matters = builds.has_build_settings(shell) or is_interesting(tree.data(path))
+        if matters and (file := tree.source(path)):
+            return _in_new_process(call, whole(file), call.arguments, path)
+    shell.print(unknown(call.span), call.when)
+    return None
+
+
+def _in_new_process(call: Call, script: Value, arguments: list[Word], path: str = "") -> Condition | None:
+    if call.shell.depth >= _MAX_DEPTH or (path and path in call.shell.running):
+        return None
+    child = call.shell.subshell()
+    child.variables, child.input = call.shell.variables.for_child(), None
+    child.variables.arguments = arguments
+    child.path, child.running, child.depth = path or child.path, (*child.running, path), child.depth + 1
+    if path:
+        child.functions = {}
+        child.allow(script)
+    status = child.outcome(child.evaluate(script, call.when))
+    # A script that is started for its work is expected to do it.
+    return status if call.shell.tested else None
+
+
+def _shell(call: Call) -> Condition | None:
+    operands = after_options(call.arguments, ("-o", "-O", "-eo", "-euo", "-euxo", "-exo", "--rcfile"))
+    options = call.texts[: len(call.texts) - len(operands)]
+    if "-n" in options:
+        return None
+    if not operands or "-s" in options:
+        return _in_new_process(call, call.shell.input or (), operands)
+    status = None
+    for index, when in each_first(operands, call.when):
+        if any(re.fullmatch(r"-[a-z]*c[a-z]*", option) for option in options):
+            status = _in_new_process(call._replace(when=when), operands[index].pieces, without_first(operands, 2))
+        else:
+            status = start(call._replace(words=[operands[index], *without_first(operands)], when=when))
+    return status
+
+
+def _source(call: Call) -> None:
+    shell, tree = call.shell, call.shell.reading.tree
+    for index, when in each_first(call.arguments, call.when):
+        name = call.arguments[index]
+        compilers.choose_default(call, name, only_toolsets=True)
+        path = shell.locate(name.text)
+        file = tree.source(path) if path else None
+        script = whole(file) if file else shell.workspace.written.get(posixpath.basename(name.text))
+        if script is None or shell.depth >= _MAX_DEPTH or name.text in shell.running:
+            continue
+        outer = shell.variables.arguments, shell.running, shell.depth
+        shell.variables.arguments = without_first(call.arguments) or outer[0]
+        shell.running, shell.depth = (*shell.running, name.text), shell.depth + 1
+        if file:
+            usage_of(tree).sourced.add(file.path)
+            shell.allow(script)
+        with shell.catching("return"):
+            shell.evaluate(script, when)
+        shell.variables.arguments, shell.running, shell.depth = outer
+
+
+def _eval(call: Call) -> Condition | None:
+    shell = call.shell
+    if shell.depth >= _MAX_DEPTH:
+        return None
+    shell.depth += 1
+    status = shell.evaluate(join(call.arguments, " "), call.when, call.span)
+    shell.depth -= 1
+    return status
+
+
+def _su(call: Call) -> None:
+    for script in call.values_of("-c", "--command"):
+        _in_new_process(call._replace(when=call.when & script.when), script.pieces, [])
+
+
+HANDLERS: dict[str, Handler] = {
+    "eval": _eval,
+    **dict.fromkeys(("su", "runuser"), _su),
+    **dict.fromkeys(("source", "."), _source),
+    **dict.fromkeys(("sh", "bash", "dash", "zsh", "ksh"), _shell),
+}
