@@ -1,7 +1,6 @@
 """A linter for the build configuration of CUDA and ML projects. The names in `__all__` are public; the rest is not."""
 
-from typing import TYPE_CHECKING
-
+TYPE_CHECKING = False  # not from typing: see __main__.py for why nothing is imported yet
 if TYPE_CHECKING:
     from buildlint.api import check
     from buildlint.model.errors import BuildlintError

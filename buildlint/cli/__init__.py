@@ -3,12 +3,13 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NoReturn
 
 from buildlint import __version__
 from buildlint.model.errors import BuildlintError
+from buildlint.reporters.plain import printable
 
 COMMANDS = {
     "check": "Lint a project.",
@@ -30,8 +31,13 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    return without_traceback(lambda: _run(list(sys.argv[1:] if argv is None else argv)))
+
+
+def without_traceback(command: Callable[[], int], complaint: str = "buildlint: error: ") -> int:
+    """The command's exit status. Any trouble becomes one line on standard error, which starts with `complaint`."""
     try:
-        status = _run(list(sys.argv[1:] if argv is None else argv))
+        status = command()
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:
@@ -40,14 +46,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         _drop_output()
         return _PIPE_CLOSED
     except BuildlintError as error:
-        _complain(str(error))
+        problem = str(error)
     except OSError as error:
         _drop_output()
-        _complain(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
+        problem = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        _complain(f"a bug in buildlint ({type(error).__name__}: {error}); PYTHONDEVMODE=1 shows where")
+        problem = f"a bug in buildlint ({type(error).__name__}: {error}); PYTHONDEVMODE=1 shows where"
+    print(complaint + printable(problem), file=sys.stderr)
     return _TROUBLE
 
 
@@ -102,12 +109,9 @@ def _overview() -> str:
     )
 
 
-def _complain(message: str) -> None:
-    from buildlint.reporters.plain import printable
-
-    print(f"buildlint: error: {printable(message)}", file=sys.stderr)
-
-
 def _drop_output() -> None:
     """Python flushes standard output once more at exit, and would report the same failure with a traceback."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

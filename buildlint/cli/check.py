@@ -51,14 +51,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.write_baseline is not None and (arguments.fix or arguments.diff):
+    for flag, path in (("--config", arguments.config), ("--write-baseline", arguments.write_baseline)):
+        if path == "":
+            raise BuildlintError(f"{flag}: expected a path")
+    if arguments.write_baseline and (arguments.fix or arguments.diff):
         raise BuildlintError("--write-baseline does not go with --fix or --diff; fix first, then record what is left")
     with progress_line() as progress:
-        scopes = scopes_for(arguments.paths, flags_of(arguments), arguments.config)
+        scopes = scopes_for(arguments.paths, _flags(arguments), arguments.config)
         fixed = fix_scopes(scopes, progress) if arguments.fix or arguments.diff else None
         if fixed:
             result = fixed.before if arguments.diff else _write(fixed)
-        elif arguments.write_baseline is not None:
+        elif arguments.write_baseline:
             result = record_baseline(scopes, progress, arguments.write_baseline)
         else:
             result = check_scopes(scopes, progress)
@@ -89,7 +92,7 @@ def _show_patch(fixed: Fixed, scopes: list[Scope], output: str | None) -> None:
         emit("\n".join(printable(line.expandtabs()) for line in lines))
     else:
         emit(data, output)
-    where = "" if folder == os.getcwd() else f" Apply it in {shown_path(folder)}."
+    where = "" if folder == os.getcwd() else f" Apply it in the folder {shown_path(folder)}"
     outcome = f"The patch fixes {_extent(fixed)}.{where}" if fixed.findings_fixed else "There is nothing to patch."
     tell(*remarks(fixed.before), summary(fixed.before), outcome)
 
@@ -102,14 +105,14 @@ def _with_note(result: Result, note: str) -> Result:
     return replace(result, notes=(*result.notes, note))
 
 
-def flags_of(arguments: Namespace) -> dict[str, object]:
+def _flags(arguments: Namespace) -> dict[str, object]:
     """The flags by their config keys."""
     keys = (*TOOLS, "host", "platform", "exclude", "unsafe-fixes", "baseline")
     flags = {key: getattr(arguments, key.replace("-", "_")) for key in keys}
-    return {**flags, **output_flags(arguments), "define": dict(map(_define, arguments.defines or ()))}
+    return {**flags, **output_flags(arguments), "define": dict(map(parse_define, arguments.defines or ()))}
 
 
-def _define(text: str) -> tuple[str, str]:
+def parse_define(text: str) -> tuple[str, str]:
     """Also takes CMake's NAME:TYPE=VALUE, and a compiler's bare NAME."""
     typed_name, equals, value = text.partition("=")
     name = typed_name.partition(":")[0]

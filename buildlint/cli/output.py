@@ -76,12 +76,12 @@ def emit(content: str | bytes, output: str | None = None) -> None:
     """Writes to the file as UTF-8, or else to standard output in whatever the terminal can show."""
     encoding = "utf-8" if output else sys.stdout.encoding
     data = content.encode(encoding, "backslashreplace") if isinstance(content, str) else content
-    if output in (None, "-"):
+    if not output or output == "-":
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
     else:
-        _write_file(str(output), data)
+        _write_file(output, data)
 
 
 def tell(*lines: str) -> None:

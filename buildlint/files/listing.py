@@ -47,7 +47,7 @@ def _git_entries(folder: str) -> dict[str, bool]:
     environment = {
         name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     }
-    command = [*git, "ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"]
+    command = [*git, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", "--others", "--exclude-standard"]
     try:
         run = subprocess.run(command, capture_output=True, env=environment, timeout=_GIT_SECONDS, check=True)
     except (OSError, subprocess.SubprocessError):
@@ -56,6 +56,8 @@ def _git_entries(folder: str) -> dict[str, bool]:
     for entry in os.fsdecode(run.stdout).split("\0")[:-1]:
         if entry.startswith("? "):
             untracked.append(entry[2:])
+        elif entry.startswith("R "):  # follows the file's own entry
+            entries.pop(entry.partition("\t")[2], None)
         else:
             entries[entry.partition("\t")[2].rstrip("/")] = entry.startswith(_GITLINK_MODE, 2)
     generated = tuple(_generated_folders(untracked))

@@ -109,7 +109,7 @@ class Tree:
                 os.close(descriptor)
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not os.path.islink(f"{self.root}/{path}"):
-                return b""  # tracked by git and deleted since
+                return b""  # left out of a sparse checkout
             raise Unreadable((error.strerror or str(error)).lower()) from None
         if not head:
             data = self._as_edited(path, data)
