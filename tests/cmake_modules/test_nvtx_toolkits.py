@@ -53,6 +53,14 @@ def test_another_provider_works_beside_thrust_and_the_toolkits_folder(cuda, layo
     assert build.run("app", recorder) == recorded(PROVIDERS[layout], "work")
 
 
+def test_nvccs_own_legacy_header_loses_even_when_cuda_is_enabled_after_the_call(project, recorder):
+    body = "enable_language(CUDA)\nadd_executable(app main.cu)\ntarget_link_libraries(app PRIVATE buildlint::nvtx)\n"
+    build = project(FIND + body, "NONE", {"main.cu": OLD_SOURCE})
+    build.configure(BUILDLINT_NVTX_ROOT=nvtx_root("12.9"), **nvcc("12.8"))
+    build.build()
+    assert build.run("app", recorder) == recorded("nvtx3", "work")
+
+
 def test_cuda_configure_check_sees_the_target(project):
     body = """
     include(CheckSourceCompiles)
