@@ -134,6 +134,20 @@ class SuppliesNvtx(Fact):
 
 
 @dataclass(frozen=True, eq=False)
+class SuppliesCccl(Fact):
+    """The project brings its own Thrust, CUB or libcu++, whose needs are not those of the toolkit's."""
+
+
+@dataclass(frozen=True, eq=False)
+class SearchesLibrary(Fact):
+    """A lookup names a library, and would also accept another if `token` became `before + token + " other" + after`."""
+
+    token: Span
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, eq=False)
 class TargetsGpu(Fact):
     """nvcc is asked for an architecture."""
 

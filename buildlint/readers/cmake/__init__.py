@@ -1,0 +1,73 @@
+"""Reads CMake: evaluates each project from its root, then each file that no project has reached on its own."""
+
+from buildlint.files.tree import absolute
+from buildlint.model.conditions import ALWAYS, undecided
+from buildlint.model.source import Span
+from buildlint.readers.cmake import fragments
+from buildlint.readers.cmake.builtin_variables import BUILD_ROOT
+from buildlint.readers.cmake.commands.packages import report_removed_searches, report_torch_searches
+from buildlint.readers.cmake.evaluator import Evaluator
+from buildlint.readers.cmake.generation import Generation
+from buildlint.readers.cmake.parsing import Command
+from buildlint.readers.cmake.sources import Sources
+from buildlint.readers.reading import Reading
+
+# A file that no project reaches is evaluated only if it could give a fact that some rule looks at.
+_WORDS = (b"nvtoolsext", b"nvtx", b"pgnccl", b"cmake_minimum_required", b"cmake_policy", b"sm_", b"compute_", b"arch", b"find_package", b"add_subdirectory", b".cu")  # fmt: skip
+
+
+def read(reading: Reading) -> None:
+    sources = Sources(reading)
+    tree = reading.tree
+    paths = sorted(tree.of_kind("cmake"), key=lambda path: (not _is_list_file(path), path.count("/"), path))
+    definitions: dict[str, Command] = {}
+    for wants_roots in (True, False):
+        for path in paths:
+            if path in sources.claimed or sources.is_dead(path) or (wants_roots and not _is_list_file(path)):
+                continue
+            text = tree.data(path).lower()
+            is_root = _is_list_file(path) and ("/" not in path or b"cmake_minimum_required" in text)
+            if is_root if wants_roots else any(word in text for word in _WORDS):
+                with reading.guarded(path):
+                    _evaluate(sources, path, definitions, is_root)
+
+
+def _is_list_file(path: str) -> bool:
+    return path.rpartition("/")[2].lower() == "cmakelists.txt"
+
+
+def _evaluate(sources: Sources, path: str, definitions: dict[str, Command], is_root: bool) -> None:
+    folder = path.rpartition("/")[0]
+    state = Evaluator(sources, folder)
+    state.enter_folder(folder)
+    state.set_text("CMAKE_BINARY_DIR", f"{BUILD_ROOT}/{folder}".rstrip("/"))
+    if is_root:
+        state.set_text("CMAKE_SOURCE_DIR", absolute(folder))
+        if (presets := f"{folder}/CMakePresets.json".lstrip("/")) in sources.reading.tree.paths:
+            from buildlint.readers.cmake.presets import apply_presets
+
+            with sources.reading.guarded(presets):
+                apply_presets(state, presets)
+    else:
+        state.is_fragment = state.misses_code = True
+        state.definitions = dict(definitions)
+        if not _is_list_file(path) and not fragments.is_package_file(path):
+            state.in_use = undecided(f"include({path.rpartition('/')[2]})")
+    try:
+        state.run_file(path)
+    finally:
+        _finish(state, path)
+    definitions |= state.definitions
+
+
+def _finish(state: Evaluator, path: str) -> None:
+    state.when = ALWAYS
+    state.end_directory()
+    fragments.use_exported_code(state)
+    if state.is_fragment and fragments.is_package_file(path):
+        fragments.use_package_variables(state)
+    elif state.is_fragment and not state.targets and (file := state.reading.tree.source(path)):
+        fragments.use_cuda_variables(state, Span(file, 0, 0))
+    report_removed_searches(state)
+    report_torch_searches(state)
+    Generation(state).run()

@@ -1,0 +1,169 @@
+"""Expands the arguments of a command."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.source import Span
+from buildlint.model.values import UNKNOWN, Piece, Value, Word, alternatives, bounded, is_filled, split, under, unknown
+from buildlint.readers.cmake.parsing import Token
+
+SEMICOLON = re.compile(";")
+MAX_REFERENCE_DEPTH = 20
+
+_SPECIAL = re.compile(r"\$(?:ENV|CACHE)?\{|\}|\\.|@\w+@", re.DOTALL)
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+
+Lookup = Callable[[str, str, Span], Value]  # from "", "ENV" or "CACHE", a name, and the place of the reference
+
+
+class Argument(NamedTuple):
+    """An unquoted argument may still hold a whole list."""
+
+    value: Value
+    quoted: bool
+    text: str  # UNKNOWN where it differs from build to build
+    when: Condition = ALWAYS
+
+    @classmethod
+    def of(cls, value: Value, quoted: bool) -> Argument:
+        if len(value) == 1 and value[0].when is ALWAYS:
+            return cls(value, quoted, value[0].text)
+        definite = all([piece.when is ALWAYS or not piece.text for piece in value])
+        return cls(value, quoted, "".join([piece.text for piece in value]) if definite else UNKNOWN)
+
+
+def expand(token: Token, lookup: Lookup) -> Argument:
+    text = token.span.text
+    if token.kind == "bracket" or ("$" not in text and "\\" not in text and "@" not in text):
+        return Argument((Piece(text, token.span),), token.kind != "unquoted", text)
+    return Argument.of(expand_text(token.span, lookup), token.kind == "quoted")
+
+
+def expand_text(span: Span, lookup: Lookup) -> Value:
+    file, position, end = span
+    pieces: list[Piece] = []
+    outer: list[tuple[list[Piece], re.Match[str]]] = []
+    for match in _SPECIAL.finditer(file.text, position, end):
+        mark, start = match[0], match.start()
+        if mark == "}" and not outer:
+            continue
+        if start > position:
+            pieces.append(Piece(file.text[position:start], Span(file, position, start)))
+        position = match.end()
+        if mark[0] == "$":
+            if len(outer) > MAX_REFERENCE_DEPTH:
+                return unknown(span)
+            outer.append((pieces, match))
+            pieces = []
+        elif mark == "}":
+            name, (pieces, opening) = pieces, outer.pop()
+            pieces += _referenced(tuple(name), opening[0][1:-1], Span(file, opening.start(), position), lookup)
+        elif mark[0] == "\\":
+            pieces.append(Piece(_ESCAPES.get(mark[1], mark[1]), Span(file, start + 1, position)))
+        else:
+            is_placeholder = file.name.endswith(".in")
+            pieces.append(Piece(UNKNOWN if is_placeholder else mark, Span(file, start, position)))
+    if outer:
+        return unknown(span)
+    if position < end:
+        pieces.append(Piece(file.text[position:end], Span(file, position, end)))
+    return tuple(pieces)
+
+
+def _referenced(name: Value, table: str, reference: Span, lookup: Lookup) -> Value:
+    if len(name) == 1 and name[0].when is ALWAYS and UNKNOWN not in name[0].text:
+        return lookup(table, name[0].text, reference)
+    pieces: list[Piece] = []
+    for word in alternatives(name):
+        pieces += under(lookup(table, word.text, reference) if word.known else unknown(reference), word.when)
+    return bounded(tuple(pieces))
+
+
+def elements(value: Value) -> list[Word]:
+    return split(value, SEMICOLON)
+
+
+def as_list(arguments: Sequence[Argument]) -> Value:
+    """The arguments as one list."""
+    if len(arguments) == 1:
+        return under(arguments[0].value, arguments[0].when)
+    pieces: list[Piece] = []
+    any_before = NEVER
+    for value, quoted, text, when in arguments:
+        present = when if quoted or (text and text != UNKNOWN) else when & is_filled(value)
+        if (between := any_before & present) is not NEVER:
+            pieces.append(Piece(";", None, between))
+        pieces += under(value, when)
+        any_before |= present
+    return tuple(pieces)
+
+
+def sections(words: Iterable[Word], keywords: Collection[str]) -> dict[str, list[Word]]:
+    """The words after each keyword, with those before the first under ""."""
+    found: dict[str, list[Word]] = {"": []}
+    current = found[""]
+    for word in words:
+        if word.text in keywords:
+            current = found.setdefault(word.text, [])
+        else:
+            current.append(word)
+    return found
+
+
+def by_position(items: Sequence[Argument], count: int) -> tuple[list[Value], list[Argument]]:
+    """The first `count` items and the rest, where an item's position depends on which others are there."""
+    first: list[list[Piece]] = [[] for _ in range(count)]
+    rest = []
+    after = [ALWAYS, *[NEVER] * count]  # when exactly so many items came before; the last stands for "or more"
+    for index, item in enumerate(items):
+        if after[count] is ALWAYS:
+            rest += items[index:]
+            break
+        if (beyond := after[count] & item.when) is not NEVER:
+            rest.append(item._replace(when=beyond))
+        for position in reversed(range(count)):
+            if (here := after[position] & item.when) is not NEVER:
+                first[position] += under(item.value, here)
+                after[position + 1] |= here
+                after[position] &= ~item.when
+    return [tuple(pieces) for pieces in first], rest
+
+
+class Call:
+    """One run of a command."""
+
+    def __init__(self, name: str, span: Span, arguments: list[Argument]) -> None:
+        self.name = name
+        self.span = span
+        self.arguments = arguments
+
+    def text(self, index: int) -> str:
+        return self.arguments[index].text if -len(self.arguments) <= index < len(self.arguments) else ""
+
+    def value(self, index: int) -> Value:
+        return self.arguments[index].value if index < len(self.arguments) else ()
+
+    def has(self, keyword: str) -> bool:
+        return any(argument.text == keyword for argument in self.arguments)
+
+    @cached_property
+    def words(self) -> list[Word]:
+        """Every element of every argument."""
+        return [word for argument in self.arguments for word in elements(under(argument.value, argument.when))]
+
+    @cached_property
+    def items(self) -> list[Argument]:
+        """The arguments as the command receives them: unquoted lists are split."""
+        items = []
+        for argument in self.arguments:
+            if argument.quoted or (argument.text != UNKNOWN and ";" not in argument.text):
+                items.append(argument)
+            else:
+                words = elements(under(argument.value, argument.when))
+                items += [Argument(word.pieces, False, word.text, word.when) for word in words]
+        return items

@@ -1,0 +1,45 @@
+"""Commands that we do not know: what they do with their arguments cannot be decided."""
+
+from buildlint.files.kinds import kind_of
+from buildlint.model.facts import Compiles, Site, UsesLibrary
+from buildlint.model.values import unknown
+from buildlint.readers.cmake.arguments import Call
+from buildlint.readers.cmake.commands.inclusion import note_own_copy
+from buildlint.readers.cmake.state import State
+from buildlint.readers.compiler_flags import read_definition
+from buildlint.readers.lookups import name_span
+
+# These change nothing that a rule looks at.
+IGNORED = frozenset(
+    """add_dependencies add_test enable_testing set_tests_properties mark_as_advanced source_group link_directories
+    target_link_directories target_precompile_headers export define_property variable_watch feature_summary
+    add_feature_info set_package_properties gtest_discover_tests gtest_add_tests write_basic_package_version_file
+    configure_package_config_file generate_export_header cmake_push_check_state cmake_pop_check_state
+    cmake_reset_check_state fetchcontent_makeavailable fetchcontent_getproperties set_directory_properties
+    cmake_print_variables buildlint_check buildlint_check_mkl cmake_language find_package_message""".split()
+)
+
+
+def run_foreign(state: State, call: Call) -> None:
+    site = Site(call.span)
+    perhaps = state.reading.undecided(call.span._replace(end=call.span.start + len(call.name)), call.name)
+    note_own_copy(state, call, f"{call.name} {call.text(0)}" if "cpm" in call.name or "find" in call.name else "")
+    if "find" in call.name or call.name.startswith("pkg_"):
+        state.add_foreign_prefix(f"{call.text(0)}_")
+    if "architectures" in call.name:
+        state.set("CMAKE_CUDA_ARCHITECTURES", unknown(call.span))
+    lists_macros = False
+    for word in call.words:
+        when = state.when & word.when
+        if word.text == "CUDA::nvToolsExt":
+            state.reading.add(UsesLibrary(name_span(word) or call.span, when & perhaps, site, word.text, "target"))
+        elif word.text.endswith("-NOTFOUND"):
+            state.stop(word.when & perhaps, call.span)
+        elif word.text.endswith(("DEFINES", "DEFINITIONS")):
+            lists_macros = True
+        elif word.text.startswith("-D") or lists_macros:
+            read_definition(state.reading, word.part(2 * word.text.startswith("-D")).only_if(when & perhaps), site)
+        elif word.text.isidentifier():
+            state.foreign_names.add(word.text)
+        if kind_of(word.text) == "source" and (path := state.sources.find(state.folder, word.text)):
+            state.reading.add(Compiles(word.span() or call.span, when, site, path))

@@ -1,0 +1,169 @@
+"""Commands that work on paths and files."""
+
+import posixpath
+import re
+
+from buildlint.files.tree import absolute, resolve
+from buildlint.knowledge.cuda import header_part, library_part
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.facts import DefinesMacro, IncludesHeader, Site, UsesLibrary
+from buildlint.model.source import Span
+from buildlint.model.values import UNKNOWN, Value, Word, alternatives, join, plain, under, unknown, word_of
+from buildlint.readers.cmake.arguments import Call, expand_text, sections
+from buildlint.readers.cmake.commands.assignments import for_each_text
+from buildlint.readers.cmake.predicates import truth
+from buildlint.readers.cmake.state import State, command
+from buildlint.readers.lookups import exists, library_in, matching, name_span, nvtx_part_at
+
+_TEMPLATE_MACRO = re.compile(r"#[ \t]*(cmakedefine01|cmakedefine|define)[ \t]+(\w+)(?:[ \t]+([^\n/]*[^\s/]))?")
+_PLACEHOLDER = re.compile(r"@(\w+)@|\$\{(\w+)\}")
+_COPY_MODES = {"copy", "copy_if_different", "cp"}
+_OUTPUT_POSITIONS = {"READ": 2, "STRINGS": 2, "SIZE": 2, "MD5": 2, "SHA1": 2, "SHA256": 2, "TIMESTAMP": 2, "READ_SYMLINK": 2}  # fmt: skip
+
+
+def _component(state: State, word: Word, part: str, base: str) -> Value:
+    path = word.text
+    name = posixpath.basename(path.rstrip("/"))
+    if part in ("ABSOLUTE", "REALPATH"):
+        is_absolute = path.startswith(("/", UNKNOWN)) or not path or path.endswith("NOTFOUND")
+        text = path if is_absolute else f"{base or absolute(state.folder)}/{path}"
+        text = posixpath.normpath(text) if text and UNKNOWN not in text else text
+    elif name == UNKNOWN:
+        return unknown(word.span())
+    elif part in ("DIRECTORY", "PATH", "PARENT_PATH"):
+        text = posixpath.dirname(path.rstrip("/"))
+    else:
+        stem, last_stem = name.partition(".")[0], posixpath.splitext(name)[0]
+        parts = {"NAME_WE": stem, "STEM": stem, "NAME_WLE": last_stem, "LAST_EXT": name[len(last_stem) :]}
+        text = name[len(stem) :] if part in ("EXT", "EXTENSION") else parts.get(part, name)
+    return word.with_text(text).pieces
+
+
+@command("get_filename_component")
+def _get_filename_component(state: State, call: Call) -> None:
+    base = call.text(4) if call.text(3) == "BASE_DIR" else ""
+    state.set(call.text(0), for_each_text(call.value(1), lambda word: _component(state, word, call.text(2), base)))
+
+
+@command("cmake_path")
+def _cmake_path(state: State, call: Call) -> None:
+    action, name = call.text(0), call.text(1)
+    output = call.text(-1) if call.has("OUTPUT_VARIABLE") else name
+    if action == "SET":
+        state.set(name, call.arguments[-1].value)
+    elif action == "GET":
+        path = state.get(name, call.span)
+        state.set(call.text(-1), for_each_text(path, lambda word: _component(state, word, call.text(2), "")))
+    elif action == "APPEND":
+        parts = call.arguments[2 : -2 if call.has("OUTPUT_VARIABLE") else None]
+        state.set(output, state.get(name, call.span) + tuple(p for part in parts for p in (*plain("/"), *part.value)))
+    elif action in ("NORMAL_PATH", "ABSOLUTE_PATH"):
+        state.set(output, state.get(name, call.span))
+    else:
+        state.set(call.text(-1) if action.startswith(("HAS_", "IS_", "COMPARE", "CONVERT")) else output, unknown(call.span))
+
+
+@command("file")
+def _file(state: State, call: Call) -> None:
+    action = call.text(0)
+    if action in ("GLOB", "GLOB_RECURSE"):
+        _glob(state, call)
+    elif action in ("TO_CMAKE_PATH", "TO_NATIVE_PATH", "REAL_PATH"):
+        state.set(call.text(2), call.value(1))
+    elif action == "RELATIVE_PATH":
+        base, path = call.text(2), call.text(3)
+        is_known = base.startswith("/") and path.startswith("/") and UNKNOWN not in base + path
+        state.set(call.text(1), plain(posixpath.relpath(path, base), call.span) if is_known else unknown(call.span))
+    elif action in ("COPY", "INSTALL", "COPY_FILE"):
+        copy_files(state, call, sections(call.words[1:], ("DESTINATION",))[""][: 1 if action == "COPY_FILE" else None])
+    elif action in _OUTPUT_POSITIONS:
+        state.set(call.text(_OUTPUT_POSITIONS[action]), unknown(call.span))
+    elif action == "DOWNLOAD" and (status := sections(call.words, ("STATUS",)).get("STATUS")):
+        state.set(status[0].text, unknown(call.span))
+
+
+def _glob(state: State, call: Call) -> None:
+    patterns = [word for word in call.words[2:] if word.text not in ("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS")]
+    base = ""
+    while len(patterns) > 1 and patterns[0].text in ("RELATIVE", "LIST_DIRECTORIES"):
+        base = patterns[1].text.rstrip("/") + "/" if patterns[0].text == "RELATIVE" else base
+        del patterns[:2]
+    found: list[Word] = []
+    for pattern in patterns:
+        inside = resolve(state.folder, pattern.text) if pattern.known else None
+        if inside is not None and not inside.startswith("@"):
+            paths = matching(state.reading, inside, call.text(0) == "GLOB_RECURSE")
+            span = pattern.span()
+            found += (word_of(plain(absolute(path).removeprefix(base), span), pattern.when) for path in paths)
+        elif nvtx_part_at(pattern.text):
+            found.append(pattern.only_if(exists(state.reading, pattern, state.folder, call.span)))
+        else:
+            found.append(word_of(unknown(pattern.span()), pattern.when))
+    state.set(call.text(1), join(found, ";"))
+
+
+@command("aux_source_directory")
+def _aux_source_directory(state: State, call: Call) -> None:
+    folder = resolve(state.folder, call.text(0))
+    paths = [] if folder is None else matching(state.reading, posixpath.join(folder, "*.c*"))
+    state.append(call.text(1), join((word_of(plain(absolute(path), call.span)) for path in paths), ";"), ";", call.span)
+
+
+@command("install")
+def _install(state: State, call: Call) -> None:
+    if call.text(0) in ("FILES", "PROGRAMS") and not call.has("OPTIONAL") and _mentions_nvtx(call):
+        copy_files(state, call, sections(call.words[1:], ("DESTINATION", "TYPE"))[""])
+
+
+@command("add_custom_command add_custom_target")
+def _custom_command(state: State, call: Call) -> None:
+    if call.name == "add_custom_target":
+        state.foreign_names.add(call.text(0))
+    if _mentions_nvtx(call):
+        words = call.words
+        starts = [index for index, word in enumerate(words) if word.text in _COPY_MODES]
+        for start in starts:
+            copy_files(state, call, sections(words[start + 1 :], ("COMMAND", "DEPENDS", "COMMENT", "VERBATIM"))[""][:-1])
+
+
+def _mentions_nvtx(call: Call) -> bool:
+    return any("nv" in piece.text or "NOTFOUND" in piece.text for arg in call.arguments for piece in arg.value)
+
+
+def copy_files(state: State, call: Call, files: list[Word]) -> None:
+    for file in files:
+        when, span, site = state.when & file.when, name_span(file) or call.span, Site(call.span)
+        if file.text.endswith("-NOTFOUND"):
+            state.stop(file.when, call.span)
+        elif state.sources.find(state.folder, file.text):
+            continue
+        elif library_part(library := library_in(file.text)):
+            state.reading.add(UsesLibrary(span, when, site, library, "copy"))
+        elif header_part(file.text):
+            state.reading.add(IncludesHeader(span, when, site, file.text.rpartition("include/")[2]))
+
+
+@command("configure_file")
+def _configure_file(state: State, call: Call) -> None:
+    if len(call.arguments) < 2:
+        return
+    copy_files(state, call, alternatives(call.value(0)))
+    path = state.sources.find(state.folder, call.text(0))
+    if path and re.search(r"\.(?:h|hpp|H|hh|cuh|hxx)\b", call.text(1)) and (file := state.reading.tree.source(path)):
+        for match in _TEMPLATE_MACRO.finditer(file.text):
+            if match[1] != "define" or _PLACEHOLDER.search(match[3] or ""):
+                _configure_macro(state, call, Span(file, *match.span(2)), match)
+
+
+def _configure_macro(state: State, call: Call, name: Span, match: re.Match[str]) -> None:
+    is_on: Condition = ALWAYS if match[1] == "define" else truth(state.reading, state.get(match[2], name), name)
+    if match[1] == "cmakedefine01":
+        texts = under(plain("1"), is_on) + under(plain("0"), ~is_on)
+        is_on = ALWAYS
+    elif placeholder := _PLACEHOLDER.fullmatch(match[3] or ""):
+        texts = state.get(placeholder[1] or placeholder[2], name)
+    else:
+        texts = expand_text(Span(name.file, *match.span(3)), state.referenced) if match[3] else ()
+    for word in alternatives(texts):
+        if (when := state.when & is_on & word.when) is not NEVER:
+            state.generated_macros.append(DefinesMacro(name, when, Site(call.span), match[2], word.text))

@@ -1,0 +1,160 @@
+"""Searches for single files, and tests that compile or run something."""
+
+import re
+
+from buildlint.knowledge.cuda import header_part, library_part
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of, any_of, constant
+from buildlint.model.facts import SearchesLibrary, Site
+from buildlint.model.source import Span
+from buildlint.model.values import UNKNOWN, Value, Word, choose, is_filled, plain, under, unknown
+from buildlint.readers.cmake.arguments import Call, sections
+from buildlint.readers.cmake.commands.packages import OTHER_GPU_STACK
+from buildlint.readers.cmake.state import State, command
+from buildlint.readers.lookups import TOOLKIT_ROOT, library_in, name_span
+
+_FIND_KEYWORDS = re.compile(
+    r"NAMES|NAMES_PER_DIR|HINTS|PATHS|PATH_SUFFIXES|DOC|REQUIRED|OPTIONAL|VALIDATOR|REGISTRY_VIEW|NO_[A-Z_]+|\w+_ROOT_PATH\w*"
+)
+_LIKE_NVTX = re.compile("nv_?tool|nvtx", re.IGNORECASE)
+_INCLUDE = re.compile(r'#\s*include\s*[<"]([^<>"\n]+)[>"]')
+_NOT_ON = {"linux": ("windows.h", "mach/", "sys/event.h", "intrin.h", "io.h", "direct.h"), "macos": ("windows.h", "linux/"), "windows": ("unistd.h", "sys/", "linux/", "mach/")}  # fmt: skip
+_RESULT_KEYWORDS = ("OUTPUT_VARIABLE", "RESULT_VARIABLE", "RESULTS_VARIABLE", "ERROR_VARIABLE", "RUN_OUTPUT_VARIABLE", "COMPILE_OUTPUT_VARIABLE", "RESULT")  # fmt: skip
+
+
+@command("find_library find_path find_file find_program")
+def _find(state: State, call: Call) -> None:
+    variable = call.text(0)
+    given = sections(call.words[1:], {word.text for word in call.words if _FIND_KEYWORDS.fullmatch(word.text)})
+    names = given.get("NAMES") or given[""][:1]
+    is_nvtx = any(_part_of(call, name) for name in names)
+    result: Value = ()
+    missing = ALWAYS
+    for name in names:
+        found, path = _search(state, call, name, given, is_nvtx)
+        result += under(path, missing & name.when & found)
+        missing &= ~(name.when & found)
+    result += under(plain(f"{variable}-NOTFOUND", call.span), missing if names else NEVER)
+    earlier = state.get(variable, call.span)
+    kept = state.defined(variable) & _has_path(earlier)
+    with state.narrowed(~kept):
+        state.cache.set(variable, result if names else unknown(call.span), state.when)
+        state.scope.unset(variable, state.when)
+        if "REQUIRED" in given:
+            state.stop(missing, call.span)
+
+
+def _has_path(value: Value) -> Condition:
+    return is_filled(value) & ~any_of(piece.when for piece in value if piece.text.endswith("NOTFOUND"))
+
+
+def _part_of(call: Call, name: Word) -> str | None:
+    if call.name == "find_program":
+        return None
+    return library_part(library_in(name.text) or name.text) or header_part(name.text)
+
+
+def _search(state: State, call: Call, name: Word, given: dict[str, list[Word]], is_nvtx: bool) -> tuple[Condition, Value]:
+    """Whether one of the names is found, and the result if so."""
+    span = name_span(name) or call.span
+    library = library_in(name.text) or name.text
+    if call.name == "find_program":
+        is_rocm = OTHER_GPU_STACK.fullmatch(name.text)
+        found = state.reading.switch(f"{name.text} installed") if is_rocm else ALWAYS
+        return found, plain(f"{TOOLKIT_ROOT if name.text == 'nvcc' else UNKNOWN}/bin/{name.text}", span)
+    if part := library_part(library):
+        if call.name == "find_library":
+            _note_library_search(state, call, name, given)
+        if library.endswith("_1") and state.reading.platform != "windows":
+            return NEVER, ()
+        return state.reading.lookup(part, span), plain(f"{TOOLKIT_ROOT}/lib64/lib{library}.so", span)
+    if call.name != "find_library" and (part := header_part(name.text)):
+        places = [word.text for key in ("", "HINTS", "PATHS", "PATH_SUFFIXES") for word in given.get(key, ())]
+        folder = f"{TOOLKIT_ROOT}/include"
+        if part == "legacy-header" and any(place.rstrip("/").endswith("nvtx3") for place in places):
+            folder, part = f"{folder}/nvtx3", "nvtx3-header"
+        is_shipped = any(state.sources.find(state.folder, f"{place}/{name.text}") for place in places)
+        path = folder if call.name == "find_path" else f"{folder}/{name.text}"
+        return ALWAYS if is_shipped else state.reading.lookup(part, span), plain(path, span)
+    if is_nvtx:
+        return (NEVER if _LIKE_NVTX.search(name.text) else state.reading.undecided(span)), unknown(span)
+    return ALWAYS, plain(f"{UNKNOWN}/{'include' if call.name == 'find_path' else name.text}", span)
+
+
+def _note_library_search(state: State, call: Call, name: Word, given: dict[str, list[Word]]) -> None:
+    span = name.span()
+    if span is None or span.text != name.text:
+        return
+    is_quoted = span.file.text[span.start - 1 : span.start] == '"' == span.file.text[span.end : span.end + 1]
+    token = Span(span.file, span.start - is_quoted, span.end + is_quoted)
+    if not (call.span.file is span.file and call.span.start < span.start < call.span.end):
+        return
+    before = "" if "NAMES" in given else "NAMES "
+    after = " PATHS" if before and len(given[""]) > 1 else ""
+    state.reading.add(SearchesLibrary(name_span(name) or span, state.when, Site(call.span), token, before, after))
+
+
+def _header_exists(state: State, header: Word, test: Span) -> Condition:
+    if part := header_part(header.text):
+        is_shipped = part == "legacy-header" and header.text in state.reading.tree.by_name
+        searches_nvtx3 = any("nvtx3" in piece.text for piece in state.get("CMAKE_REQUIRED_INCLUDES", test))
+        return ALWAYS if is_shipped or searches_nvtx3 else state.reading.lookup(part, name_span(header) or test)
+    return constant(not header.text.startswith(_NOT_ON[state.reading.platform]))
+
+
+def _set_outcome(state: State, name: str, outcome: Condition) -> None:
+    with state.narrowed(~state.defined(name)):
+        state.cache.set(name, choose(outcome, plain("1"), plain("")), state.when)
+
+
+@command("check_include_file check_include_file_cxx check_include_files")
+def _check_include(state: State, call: Call) -> None:
+    headers = Call(call.name, call.span, call.arguments[:1]).words
+    _set_outcome(state, call.text(1), all_of(_header_exists(state, header, call.span) for header in headers))
+
+
+@command("check_library_exists")
+def _check_library(state: State, call: Call) -> None:
+    library = call.words[0] if call.words else None
+    part = library_part(library.text) if library else None
+    found = state.reading.lookup(part, name_span(library) or call.span) if part and library else ALWAYS
+    _set_outcome(state, call.text(-1), found)
+
+
+@command("check_symbol_exists check_cxx_symbol_exists")
+def _check_symbol(state: State, call: Call) -> None:
+    headers = Call(call.name, call.span, call.arguments[1:2]).words
+    _set_outcome(state, call.text(2), _compiles(state, call, headers))
+
+
+@command("check_c_source_compiles check_cxx_source_compiles check_source_compiles")
+def _check_source(state: State, call: Call) -> None:
+    code_at = call.name == "check_source_compiles"
+    lines = Call(call.name, call.span, call.arguments[code_at : code_at + 1]).words
+    headers = [line.part(*match.span(1)) for line in lines for match in _INCLUDE.finditer(line.text)]
+    _set_outcome(state, call.text(code_at + 1), _compiles(state, call, headers))
+
+
+def _compiles(state: State, call: Call, headers: list[Word]) -> Condition:
+    if nvtx_headers := [header for header in headers if header_part(header.text)]:
+        return all_of(_header_exists(state, header, call.span) for header in nvtx_headers)
+    return state.reading.undecided(call.span, object())
+
+
+@command("check_language")
+def _check_language(state: State, call: Call) -> None:
+    language = call.text(0)
+    if language != "CUDA":
+        found = state.reading.switch("HIP installed") if language == "HIP" else ALWAYS
+        state.set(f"CMAKE_{language}_COMPILER", choose(found, plain(f"{UNKNOWN}/bin/{UNKNOWN}"), plain("NOTFOUND")))
+
+
+@command("execute_process try_compile try_run exec_program cmake_host_system_information")
+def _run_program(state: State, call: Call) -> None:
+    outputs = [words[0] for keyword, words in sections(call.words, _RESULT_KEYWORDS).items() if keyword and words]
+    for output in outputs + call.words[: {"try_compile": 1, "try_run": 2}.get(call.name, 0)]:
+        state.set(output.text, unknown(output.span() or call.span))
+    asks_version = call.has("--version") or call.has("-V")
+    if asks_version and any(word.text.endswith("nvcc") for word in call.words):
+        for output in sections(call.words, _RESULT_KEYWORDS).get("OUTPUT_VARIABLE", [])[:1]:
+            banner = "Cuda compilation tools, release {0}.{1}, V{0}.{1}.99"
+            state.set(output.text, state.reading.version_text("cuda", lambda version: banner.format(*version, 0)))

@@ -1,0 +1,297 @@
+"""Runs CMake code for all toolchains and option settings at once: control flow, calls and scopes."""
+
+from collections.abc import Iterator, Sequence
+
+from buildlint.files.tree import absolute
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.errors import Unreadable
+from buildlint.model.values import UNKNOWN, Value, Word, alternatives, plain, under, unknown, word_of
+from buildlint.readers.cmake import predicates
+from buildlint.readers.cmake.arguments import Argument, Call, as_list, by_position, elements, expand, sections
+from buildlint.readers.cmake.builtin_variables import BUILD_ROOT
+from buildlint.readers.cmake.commands import IGNORED, run_foreign, run_stock_module
+from buildlint.readers.cmake.dead_code import mark_dead
+from buildlint.readers.cmake.parsing import Command
+from buildlint.readers.cmake.scopes import Scope, Variable
+from buildlint.readers.cmake.sources import Sources
+from buildlint.readers.cmake.state import HANDLERS, State
+from buildlint.readers.cmake.targets import Directory, Holder
+
+MAX_CALL_DEPTH = 40
+MAX_LOOP_TURNS = 2000
+MAX_WHILE_TURNS = 100
+BASE_STEPS = 100_000
+STEPS_FOR_EACH_COMMAND = 20
+
+_NUMBERED_ARGUMENTS = 10
+_FLAG_KEYS = ("C", "CXX", "CUDA", "EXE_LINKER", "SHARED_LINKER", "MODULE_LINKER")
+
+
+class Evaluator(State):
+    def __init__(self, sources: Sources, folder: str) -> None:
+        super().__init__(sources, folder)
+        self._steps = 0
+        self._running: list[object] = []  # the files and definitions that are being run
+        self._returned = NEVER
+        self._broken = NEVER
+
+    def run_directory(self, path: str) -> None:
+        outer_scope, outer = self.scope, self.directory
+        folder = path.rpartition("/")[0]
+        self.scope = Scope(outer_scope, self.when)
+        self.directory = Directory(folder, Holder(folder, outer.settings), self.when)
+        self.directories.append(self.directory)
+        outer.settings = Holder(outer.folder, outer.settings)
+        self.enter_folder(folder)
+        try:
+            self.run_file(path)
+        finally:
+            self.end_directory()
+            self.scope, self.directory = outer_scope, outer
+
+    def enter_folder(self, folder: str) -> None:
+        self.set_text("CMAKE_CURRENT_SOURCE_DIR", absolute(folder))
+        self.set_text("CMAKE_CURRENT_BINARY_DIR", f"{BUILD_ROOT}/{folder}".rstrip("/"))
+
+    def end_directory(self) -> None:
+        build_type = self.scope.get("CMAKE_BUILD_TYPE").value + self.cache.get("CMAKE_BUILD_TYPE").value
+        for key in _FLAG_KEYS:
+            self.directory.flags[key] = self._stored(f"CMAKE_{key}_FLAGS")
+            for name in ("Release", "RelWithDebInfo", "Debug"):
+                if flags := self._stored(f"CMAKE_{key}_FLAGS_{name.upper()}"):
+                    chosen = any_of(piece.when for piece in build_type if piece.text.lower() == name.lower())
+                    chosen |= self.reading.switch(f"CMAKE_BUILD_TYPE={name}")
+                    self.directory.flags[key] += (*plain(" "), *under(flags, chosen))
+
+    def _stored(self, name: str) -> Value:
+        variable = self.scope.get(name)
+        return variable.value + under(self.cache.get(name).value, ~variable.defined)
+
+    def run_file(self, path: str) -> None:
+        self.sources.claimed.add(path)
+        commands = self.sources.commands(path)
+        if path in self.reading.tree.skipped or self._running.count(path) > 1 or len(self._running) > MAX_CALL_DEPTH:
+            self.misses_code = True
+        elif not run_stock_module(self, path, commands):
+            outer, outer_arguments, self.macro_arguments = self.list_file, self.macro_arguments, {}
+            self._set_list_file(path)
+            self._run_until_return(path, commands)
+            self._set_list_file(outer)
+            self.macro_arguments = outer_arguments
+
+    def _set_list_file(self, path: str) -> None:
+        self.list_file = path
+        self.scope.variables["CMAKE_CURRENT_LIST_FILE"] = Variable(plain(absolute(path)))
+        self.scope.variables["CMAKE_CURRENT_LIST_DIR"] = Variable(plain(absolute(path.rpartition("/")[0])))
+
+    def _run_until_return(self, frame: object, commands: list[Command]) -> None:
+        before = self.when, self._returned
+        self._running.append(frame)
+        self._returned = NEVER
+        self._run(commands)
+        self._running.pop()
+        self.when, self._returned = before
+
+    def _run(self, commands: Sequence[Command]) -> None:
+        for index, command in enumerate(commands):
+            if self.when is NEVER:
+                mark_dead(self, commands[index:])
+                return
+            name = command.name
+            self._spend(1)
+            if name == "if":
+                self._if(command)
+            elif name in _CONTROL:
+                _CONTROL[name](self, command)
+            elif name not in IGNORED or name in self.definitions:
+                self.dispatch(self._expanded(command))
+
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > BASE_STEPS + STEPS_FOR_EACH_COMMAND * self.sources.command_count:
+            raise Unreadable(f"evaluation stopped after {self._steps:,} steps, in {self.list_file}")
+
+    def _expanded(self, command: Command) -> Call:
+        arguments = [expand(token, self.referenced) for token in command.tokens]
+        self._spend(sum([len(argument.value) for argument in arguments]) // 50)
+        return Call(command.name, command.span, [argument for argument in arguments if argument.text or argument.quoted])
+
+    def dispatch(self, call: Call) -> None:
+        definition = self.definitions.get(call.name)
+        handler = HANDLERS.get(call.name.removeprefix("_"))
+        if handler and (definition is None or call.name.startswith(("cuda_", "buildlint_"))):
+            first = call.arguments[0] if call.arguments else None
+            if first is None or (first.when is ALWAYS and first.text != UNKNOWN and ";" not in first.text):
+                handler(self, call)
+                return
+            for variant, when in _with_definite_start(call):
+                with self.narrowed(when):
+                    if self.when is not NEVER:
+                        handler(self, variant)
+        elif definition := definition or self.sources.definition(call.name):
+            self._invoke(definition, call)
+        else:
+            run_foreign(self, call)
+
+    def _test(self, command: Command) -> Condition:
+        arguments = [expand(token, self.referenced) for token in command.tokens]
+        return predicates.evaluate(self, arguments, command.inside)
+
+    def _if(self, command: Command) -> None:
+        start = remaining = self.when
+        left_early = NEVER
+        for branch in (command, *command.branches):
+            self.when = remaining
+            test = ALWAYS if branch.name == "else" or remaining is NEVER else self._test(branch)
+            if self.is_fragment:
+                self.tested.update(test.atoms())
+            self.when = taken = remaining & test
+            self._run(branch.body)
+            if self.when is not taken:
+                left_early |= taken & ~self.when
+            remaining &= ~test
+        self.when = start & ~left_early
+
+    def _foreach(self, command: Command) -> None:
+        call = self._expanded(command)
+        name = call.text(0)
+        start, outer_broken, self._broken = self.when, self._broken, NEVER
+        outer_variable = self.scope.get(name)
+        for item in self._loop_items(call):
+            present = item.when if item.text != UNKNOWN else item.when & self.reading.undecided(command.inside)
+            self.when = start & ~self._returned & ~self._broken & present
+            if self.when is not NEVER:
+                self.scope.variables[name] = Variable(item.pieces)
+                self._spend(1)
+                self._run(command.body)
+        self.scope.variables[name] = outer_variable
+        self.when, self._broken = start & ~self._returned, outer_broken
+
+    def _loop_items(self, call: Call) -> list[Word]:
+        anything = word_of(unknown(call.span))
+        items = call.words[1:]
+        if call.has("ZIP_LISTS"):
+            for word in call.words[: [word.text for word in call.words].index("IN")]:
+                self.add_foreign_prefix(word.text)
+            return [anything]
+        if call.text(1) == "RANGE":
+            try:
+                numbers = [int(argument.text) for argument in call.arguments[2:]]
+                first, last, step = [0, *numbers, 1] if len(numbers) == 1 else [*numbers, 1][:3]
+                turns = range(first, last + 1, step)[: MAX_LOOP_TURNS + 1]
+            except ValueError:
+                return [anything]
+            items = [word_of(plain(str(number), call.span)) for number in turns]
+        elif call.text(1) == "IN":
+            given = sections(items[1:], ("LISTS", "ITEMS"))
+            lists = (under(self.get(name.text, call.span), name.when) for name in given.get("LISTS", ()))
+            items = [*(item for value in lists for item in elements(value)), *given.get("ITEMS", ())]
+        return items if len(items) <= MAX_LOOP_TURNS else [*items[:MAX_LOOP_TURNS], anything]
+
+    def _while(self, command: Command) -> None:
+        start, outer_broken, self._broken = self.when, self._broken, NEVER
+        going = start
+        for _ in range(MAX_WHILE_TURNS):
+            self.when = going
+            test = self._test(command)
+            self.when = going = going & test
+            if going is NEVER:
+                break
+            self._run(command.body)
+            going &= ~self._returned & ~self._broken
+            if any(atom.kind == "unknown" for atom in test.atoms()):
+                break
+        self.when = going
+        if going is not NEVER:
+            self._forget_assignments(command)
+        self.when, self._broken = start & ~self._returned, outer_broken
+
+    def _forget_assignments(self, loop: Command) -> None:
+        """What a loop that we cannot follow to its end leaves in its counters is unknown."""
+        for command in loop.walk():
+            if command.name in ("set", "math") and len(command.tokens) > 1:
+                self.set(command.tokens[command.name == "math"].span.text, unknown(command.span))
+
+    def _block(self, command: Command) -> None:
+        given = sections(self._expanded(command).words, ("SCOPE_FOR", "PROPAGATE"))
+        if [word.text for word in given.get("SCOPE_FOR", ())] == ["POLICIES"]:
+            self._run(command.body)
+            return
+        outer, self.scope = self.scope, Scope(self.scope, self.when)
+        self._run(command.body)
+        self._propagate(given.get("PROPAGATE", ()), command)
+        self.scope = outer
+
+    def _propagate(self, names: Sequence[Word], command: Command) -> None:
+        for name in names:
+            self.set_in_parent(name.text, self.get(name.text, command.span))
+
+    def _define(self, command: Command) -> None:
+        if command.tokens:
+            self.definitions[expand(command.tokens[0], self.referenced).text.lower()] = command
+
+    def _return(self, command: Command) -> None:
+        self._propagate(self._expanded(command).words[1:], command)
+        self._returned |= self.when
+        self.when = NEVER
+
+    def _leave_turn(self, command: Command) -> None:
+        if command.name == "break":
+            self._broken |= self.when
+        self.when = NEVER
+
+    def _invoke(self, definition: Command, call: Call) -> None:
+        if self._running.count(definition) > 3 or len(self._running) > MAX_CALL_DEPTH:
+            run_foreign(self, call)
+            return
+        parameters = _parameters(definition, call)
+        outer_scope, outer_arguments = self.scope, self.macro_arguments
+        if definition.name == "macro":
+            self.macro_arguments = parameters
+            self._running.append(definition)
+            self._run(definition.body)
+            self._running.pop()
+        else:
+            self.scope, self.macro_arguments = Scope(outer_scope, self.when), {}
+            self.scope.variables = {name: Variable(value) for name, value in parameters.items()}
+            self.set_text("CMAKE_CURRENT_FUNCTION_LIST_DIR", absolute(definition.span.file.folder))
+            self._run_until_return(definition, definition.body)
+        self.scope, self.macro_arguments = outer_scope, outer_arguments
+
+
+_CONTROL = {
+    "foreach": Evaluator._foreach,
+    "while": Evaluator._while,
+    "block": Evaluator._block,
+    "function": Evaluator._define,
+    "macro": Evaluator._define,
+    "return": Evaluator._return,
+    "break": Evaluator._leave_turn,
+    "continue": Evaluator._leave_turn,
+}
+
+
+def _parameters(definition: Command, call: Call) -> dict[str, Value]:
+    names = [token.span.text for token in definition.tokens[1:]]
+    items = call.items
+    named, rest = by_position(items, len(names))
+    is_definite = all(item.when is ALWAYS for item in items)
+    parameters = dict(zip(names, named, strict=True))
+    parameters["ARGN"], parameters["ARGV"] = as_list(rest), as_list(items)
+    parameters["ARGC"] = plain(str(len(items))) if is_definite else unknown(call.span)
+    numbered = [item.value for item in items] if is_definite else by_position(items, len(names) + 2)[0]
+    return parameters | {f"ARGV{index}": value for index, value in enumerate(numbered[:_NUMBERED_ARGUMENTS])}
+
+
+def _with_definite_start(call: Call) -> Iterator[tuple[Call, Condition]]:
+    """The call once for each text that its first argument can have."""
+    items = call.items if not call.arguments[0].quoted else call.arguments
+    none_before = ALWAYS
+    for index, item in enumerate(items[:8]):
+        for word in alternatives(item.value):
+            first = Argument(word.pieces, item.quoted, word.text)
+            here = none_before & item.when & word.when
+            rest = [other._replace(when=ALWAYS) if here.implies(other.when) else other for other in items[index + 1 :]]
+            yield Call(call.name, call.span, [first, *(other for other in rest if here & other.when is not NEVER)]), here
+        if (none_before := none_before & ~item.when) is NEVER:
+            return

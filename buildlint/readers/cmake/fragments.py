@@ -1,0 +1,59 @@
+"""What a file leaves behind for a project that we do not see: a Find module, a package file, exported code."""
+
+import re
+
+from buildlint.model.facts import Site, Target, UsesLibrary
+from buildlint.model.source import Span
+from buildlint.model.values import Word, join, under
+from buildlint.readers.architectures import read_cmake_architectures
+from buildlint.readers.cmake.arguments import Call, elements
+from buildlint.readers.cmake.commands.target_settings import add_entry, named_target
+from buildlint.readers.cmake.nvcc import flag_words
+from buildlint.readers.cmake.state import State
+from buildlint.readers.compiler_flags import read_flags
+
+_PACKAGE_FILE = re.compile(r"(?:Find.*|.*[Cc]onfig)\.cmake(?:\.in)?")
+_LIBRARY_VARIABLE = re.compile("LIBRAR|LIBS|LINK|LDFLAGS", re.IGNORECASE)
+_EXPORTED_LINK = re.compile(r"^[ \t]*target_link_libraries\s*\([^()#]{0,500}?(CUDA::nvToolsExt)\b", re.MULTILINE)
+
+
+def is_package_file(path: str) -> bool:
+    return _PACKAGE_FILE.fullmatch(path.rpartition("/")[2]) is not None
+
+
+def use_package_variables(state: State) -> None:
+    """The variables that a Find module or package file leaves set count as used, unless it has seen a search fail."""
+    for name, variable in (state.cache.variables | state.scope.variables).items():
+        is_for_linking = _LIBRARY_VARIABLE.search(name) and "NAME" not in name.upper()
+        words = [
+            word
+            for word in elements(variable.value)
+            if (_is_unchecked(state, word) if word.text.endswith("-NOTFOUND") else is_for_linking)
+        ]
+        if span := next((span for word in words if (span := word.span())), None):
+            call = Call("", span, [])
+            add_entry(state, call, named_target(state, call, "package").interface, "libraries", join(words, ";"))
+
+
+def _is_unchecked(state: State, failure: Word) -> bool:
+    return not any(atom in state.tested for atom in failure.when.atoms() if atom.part)
+
+
+def use_cuda_variables(state: State, whole: Span) -> None:
+    """A toolchain or initial-cache file sets flags for a project that may or may not be built with it."""
+    site = Site(whole, Target("cmake", state.folder))
+    for name in ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS"):
+        read_flags(state.reading, flag_words(state.get(name, whole)), site, "nvcc", state.in_use)
+    read_cmake_architectures(state.reading, under(state.get("CMAKE_CUDA_ARCHITECTURES", whole), state.in_use), site)
+
+
+def use_exported_code(state: State) -> None:
+    """A variable that holds a link command is code for a package file. We cannot follow what its users do with it."""
+    for variable in state.scope.variables.values():
+        for text, span, when, _ in variable.value:
+            if span and "nvToolsExt" in text and len(text) == span.end - span.start and "TARGET CUDA::" not in text:
+                for match in _EXPORTED_LINK.finditer(text):
+                    name = Span(span.file, span.start + match.start(1), span.start + match.end(1))
+                    line = Span(span.file, span.start + match.start(), name.end)
+                    site = Site(line, Target("cmake", state.folder, cmake_minimum=state.cmake_minimum))
+                    state.reading.add(UsesLibrary(name, when & state.reading.undecided(line), site, match[1], "target"))

@@ -1,0 +1,66 @@
+"""Variables that are set under conditions, in nested scopes."""
+
+from __future__ import annotations
+
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.values import MAX_PIECES, Value, bounded, choose, seen_from, under
+
+
+class Variable:
+    """The value has pieces only where the variable is defined."""
+
+    __slots__ = ("_seen", "_seen_from", "defined", "value")
+
+    def __init__(self, value: Value, defined: Condition = ALWAYS) -> None:
+        self.value = value
+        self.defined = defined
+        self._seen_from = ALWAYS
+        self._seen = value
+
+    def seen_from(self, reached: Condition) -> Value:
+        if reached is not self._seen_from:
+            self._seen_from, self._seen = reached, seen_from(self.value, reached)
+        return self._seen
+
+
+UNSET = Variable((), NEVER)
+
+
+class Scope:
+    """A directory, a function call, or a flat table such as the cache. It exists where `entered` holds."""
+
+    def __init__(self, parent: Scope | None = None, entered: Condition = ALWAYS) -> None:
+        self.parent = parent
+        self.entered = entered
+        self.variables: dict[str, Variable] = {}
+
+    def get(self, name: str) -> Variable:
+        scope: Scope | None = self
+        while scope:
+            if variable := scope.variables.get(name):
+                return variable
+            scope = scope.parent
+        return UNSET
+
+    def set(self, name: str, value: Value, when: Condition) -> None:
+        if when is self.entered:
+            self.variables[name] = Variable(bounded(value))
+        elif when is not NEVER:
+            old = self.get(name)
+            self.variables[name] = Variable(choose(when, value, old.value), old.defined | when)
+
+    def append(self, name: str, addition: Value, when: Condition) -> None:
+        """Costs nothing for the pieces that are already there, unlike `set`."""
+        old = self.get(name)
+        when = ALWAYS if when is self.entered else when
+        value = old.value + under(bounded(addition), when)
+        self.variables[name] = Variable(value if len(value) <= MAX_PIECES else bounded(value), old.defined | when)
+
+    def unset(self, name: str, when: Condition) -> None:
+        old = self.get(name)
+        elsewhere = NEVER if when is self.entered else ~when
+        self.variables[name] = Variable(under(old.value, elsewhere), old.defined & elsewhere)
+
+    def detach(self, name: str) -> None:
+        """Keeps this scope's view of a variable that is about to change in its parent."""
+        self.variables[name] = self.get(name)

@@ -1,0 +1,63 @@
+"""The CMake files of a project, each parsed once, and a record of those that some build has reached."""
+
+import re
+from functools import cached_property
+
+from buildlint.files.tree import resolve
+from buildlint.model.values import UNKNOWN
+from buildlint.readers.cmake.parsing import Command, parse
+from buildlint.readers.reading import Reading
+
+_DEFINITION = re.compile(rb"(?:function|macro|FUNCTION|MACRO)[ \t]*\(\s*(\w+)")
+
+
+class Sources:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.claimed: set[str] = set()  # reached, or named in a dead branch
+        self.dead: set[Command] = set()  # the first commands of dead branches
+        self.dead_folders: set[str] = set()  # each ends in "/"
+        self.command_count = 0
+        self._parsed: dict[str, list[Command]] = {}
+
+    def commands(self, path: str) -> list[Command]:
+        """Empty for a file that has been skipped."""
+        if path not in self._parsed:
+            self._parsed[path] = []
+            with self.reading.guarded(path):
+                if file := self.reading.tree.source(path):
+                    self._parsed[path] = parse(file)
+                    self.command_count += file.text.count("(")
+        return self._parsed[path]
+
+    def is_dead(self, path: str) -> bool:
+        """Whether the file lies in a folder that only a dead branch adds."""
+        return any(path[: end + 1] in self.dead_folders for end, character in enumerate(path) if character == "/")
+
+    def find(self, folder: str, path: str) -> str | None:
+        """The project file that a path names. Where its start is unknown, the one file that ends like it."""
+        tree = self.reading.tree
+        if UNKNOWN not in path:
+            found = resolve(folder, path)
+            return found if found in tree.paths else None
+        ending = path.rpartition(UNKNOWN)[2]
+        if not ending.startswith("/") or ending == "/CMakeLists.txt":
+            return None
+        candidates = [found for found in tree.by_name.get(ending.rpartition("/")[2], ()) if f"/{found}".endswith(ending)]
+        return candidates[0] if len(candidates) == 1 else None
+
+    def definition(self, name: str) -> Command | None:
+        """The project's only definition of a command, for when the way to it could not be followed."""
+        paths = self._definers.get(name, [])
+        if len(paths) != 1:
+            return None
+        definitions = (command for command in self.commands(paths[0]) if command.name in ("function", "macro"))
+        return next((found for found in definitions if found.tokens and found.tokens[0].span.text.lower() == name), None)
+
+    @cached_property
+    def _definers(self) -> dict[str, list[str]]:
+        definers: dict[str, list[str]] = {}
+        for path in self.reading.tree.of_kind("cmake"):
+            for name in set(_DEFINITION.findall(self.reading.tree.data(path))):
+                definers.setdefault(name.decode().lower(), []).append(path)
+        return definers

@@ -1,0 +1,90 @@
+"""Everything that one configure run knows, and the table of commands that act on it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from buildlint.model.conditions import ALWAYS, NEVER, Atom, Condition
+from buildlint.model.facts import DefinesMacro, FindsRemovedCudaModule, FindsTorch, Site, Stops
+from buildlint.model.source import Span
+from buildlint.model.versions import Version
+from buildlint.readers.cmake.arguments import Call
+from buildlint.readers.cmake.parsing import Command
+from buildlint.readers.cmake.scopes import Scope, Variable
+from buildlint.readers.cmake.sources import Sources
+from buildlint.readers.cmake.targets import CMakeTarget, Directory, Holder
+from buildlint.readers.cmake.variables import Variables
+
+
+class State(Variables, ABC):
+    def __init__(self, sources: Sources, folder: str) -> None:
+        super().__init__(sources.reading)
+        self.sources = sources
+        self.is_fragment = False  # a file on its own, without the project that would use it
+        self.in_use = ALWAYS  # some build runs this file at all
+        self.definitions: dict[str, Command] = {}
+        self.properties = Scope()  # other than those of targets
+        self.targets: dict[str, CMakeTarget] = {}
+        self.single_sources: dict[str, CMakeTarget] = {}  # the settings of single files, by path
+        self.directory = self.top_directory = Directory(folder, Holder(folder), ALWAYS)
+        self.directories = [self.directory]
+        self.list_file = ""
+        self.cmake_minimum: Version = ()
+        self.policy_version: Version = ()  # of the top directory
+        self.misses_targets = False  # a subdirectory that we do not have has been added
+        self.generated_macros: list[DefinesMacro] = []  # of headers that configure_file() writes
+        self.cuda_enabled = NEVER
+        self.policy_stack: list[Variable] = []
+        self.include_guards: dict[str, Condition] = {}
+        self.tested: set[Atom] = set()  # what the if() commands of a fragment depend on
+        self.stops: list[Condition] = []
+        self.lacks_find_cuda = NEVER  # a search for it has failed, so its commands do not exist
+        self.torch_searches: list[FindsTorch] = []
+        self.removed_searches: list[FindsRemovedCudaModule] = []
+
+    @property
+    def folder(self) -> str:
+        return self.directory.folder
+
+    @contextmanager
+    def narrowed(self, condition: Condition) -> Iterator[None]:
+        before = self.when
+        self.when &= condition
+        try:
+            yield
+        finally:
+            self.when = before
+
+    def source_settings(self, path: str, use: Span) -> CMakeTarget:
+        if path not in self.single_sources:
+            self.single_sources[path] = CMakeTarget(self.directory, use, Holder(self.folder), Holder(self.folder))
+        return self.single_sources[path]
+
+    def stop(self, condition: Condition, use: Span) -> None:
+        self.stops.append(self.when & condition)
+        self.reading.add(Stops(use, self.when & condition, Site(use)))
+
+    @abstractmethod
+    def run_file(self, path: str) -> None: ...
+
+    @abstractmethod
+    def run_directory(self, path: str) -> None: ...
+
+    @abstractmethod
+    def dispatch(self, call: Call) -> None: ...
+
+
+Handler = Callable[[State, Call], None]
+HANDLERS: dict[str, Handler] = {}
+
+
+def command(names: str) -> Callable[[Handler], Handler]:
+    """Registers a function as what the named commands do. Its first argument has one definite text."""
+
+    def register(handler: Handler) -> Handler:
+        HANDLERS.update(dict.fromkeys(names.split(), handler))
+        return handler
+
+    return register

@@ -1,0 +1,127 @@
+"""What a name stands for: a normal variable, a cache entry, or what is assumed of a variable that nothing sets."""
+
+from buildlint.knowledge.cmake import cmake_has
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.source import Span
+from buildlint.model.values import Piece, Value, choose, plain, seen_from, under, unknown
+from buildlint.readers.cmake.builtin_variables import USER_VARIABLE, initial_variables, is_platform_flag
+from buildlint.readers.cmake.scopes import Scope
+from buildlint.readers.lookups import TOOLKIT_ROOT
+from buildlint.readers.reading import Reading
+
+_NVTX_VARIABLE = "CUDA_nvToolsExt_LIBRARY"
+_TOOLKIT_ENVIRONMENT = {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDAToolkit_ROOT"}
+
+
+class Variables:
+    """All variables of one configure run, as seen where `when` holds."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.when = ALWAYS
+        self.scope = Scope()
+        self.cache = Scope()
+        self.environment = Scope()
+        self.macro_arguments: dict[str, Value] = {}
+        self.packages: dict[str, Condition] = {}  # those that were searched for, with when they were found
+        self.misses_code = False  # CMake code that we do not have has run, and may have set anything
+        self.foreign_names: set[str] = set()  # passed to commands that we do not know: variables or targets, perhaps
+        self._foreign_prefixes: tuple[str, ...] = ()
+        self._first_mention: dict[str, Span] = {}
+        for name, value in initial_variables(reading).items():
+            self.scope.set(name, value, ALWAYS)
+        for name, text in reading.defines.items():
+            self.cache.set(name, plain(text), ALWAYS)
+
+    def referenced(self, table: str, name: str, reference: Span) -> Value:
+        """The value of `${name}`, `$ENV{name}` or `$CACHE{name}`."""
+        if table == "ENV":
+            variable = self.environment.get(name)
+            default = plain(TOOLKIT_ROOT) if name in _TOOLKIT_ENVIRONMENT else (Piece("", None, ALWAYS, name),)
+            return seen_from(variable.value + under(default, ~variable.defined), self.when)
+        if table == "CACHE":
+            return self.cache.get(name).seen_from(self.when)
+        if name in self.macro_arguments:
+            return seen_from(self.macro_arguments[name], self.when)
+        return self.get(name, reference)
+
+    def get(self, name: str, reference: Span) -> Value:
+        variable = self.scope.get(name)
+        value = variable.seen_from(self.when)
+        if variable.defined is ALWAYS or self.when.implies(variable.defined):
+            return value
+        if name in self.reading.defines:
+            self.reading.claimed_defines.add(name)
+        cached = self.cache.get(name)
+        fallback = cached.seen_from(self.when)
+        if not self.when.implies(cached.defined):
+            fallback += seen_from(under(self._assumed(name, reference), ~cached.defined), self.when)
+        return value + seen_from(under(fallback, ~variable.defined), self.when)
+
+    def defined(self, name: str) -> Condition:
+        """The project, or the user with -D, has set it."""
+        return self.scope.get(name).defined | self.cache.get(name).defined
+
+    def is_foreign(self, name: str) -> bool:
+        """Whether code that we do not have may have set it."""
+        if name.startswith("CMAKE_"):
+            return not USER_VARIABLE.fullmatch(name) and not is_platform_flag(name)
+        if name in self.foreign_names:
+            return True
+        if name.upper().startswith(self._foreign_prefixes):
+            return not name.upper().endswith(("_FLAGS", "_ROOT", "_ARCH_LIST"))
+        return self.misses_code and not is_platform_flag(name) and not name.startswith("ARG")
+
+    def add_foreign_prefix(self, prefix: str) -> None:
+        if prefix.upper() not in self._foreign_prefixes:
+            self._foreign_prefixes += (prefix.upper(),)
+
+    def set(self, name: str, value: Value) -> None:
+        self.scope.set(name, value, self.when)
+
+    def set_text(self, name: str, text: str) -> None:
+        self.scope.set(name, plain(text), self.when)
+
+    def set_in_parent(self, name: str, value: Value | None) -> None:
+        if parent := self.scope.parent:
+            self.scope.detach(name)
+            if value is None:
+                parent.unset(name, self.when)
+            else:
+                parent.set(name, value, self.when)
+
+    def append(self, name: str, addition: Value, separator: str, reference: Span) -> None:
+        if not self.when.implies(self.scope.get(name).defined):
+            self.set(name, self.get(name, reference))
+        filled = NEVER
+        for piece in self.scope.get(name).value if separator else ():
+            if piece.text and self.when.implies(filled := filled | piece.when):
+                filled = ALWAYS
+                break
+        self.scope.append(name, (*under(plain(separator), filled), *addition), self.when)
+
+    def set_cache_default(self, name: str, value: Value) -> None:
+        """Makes a cache entry where there is none."""
+        if name in self.reading.defines:
+            self.reading.claimed_defines.add(name)
+        self.cache.set(name, value, self.when & ~self.cache.get(name).defined)
+
+    def _assumed(self, name: str, reference: Span) -> Value:
+        if name == _NVTX_VARIABLE:
+            return self._nvtx_library(reference)
+        if self.is_foreign(name):
+            return unknown(self._first_mention.setdefault(name, reference))
+        return () if is_platform_flag(name) or name.startswith("ARG") else (Piece("", None, ALWAYS, name),)
+
+    def _nvtx_library(self, reference: Span) -> Value:
+        """Each mention is a lookup of its own, so that a finding points at the mention that breaks the build."""
+        start = reference.start + max(reference.text.find(_NVTX_VARIABLE), 0)
+        name = Span(reference.file, start, start + len(_NVTX_VARIABLE)) if _NVTX_VARIABLE in reference.text else reference
+        by_find_cuda = self.packages.get("CUDA", NEVER)
+        by_find_toolkit = ALWAYS if self.misses_code else self.packages.get("CUDAToolkit", NEVER)
+        not_found = under(
+            plain(f"{_NVTX_VARIABLE}-NOTFOUND", name),
+            by_find_cuda | (by_find_toolkit & ~cmake_has("empty-nvToolsExt-variable")),
+        )
+        found = plain(f"{TOOLKIT_ROOT}/lib64/libnvToolsExt.so", name)
+        return under(choose(self.reading.lookup("legacy-library", name), found, not_found), by_find_cuda | by_find_toolkit)
