@@ -1,5 +1,6 @@
 """What `buildlint::nvtx` gives to the sources that link it."""
 
+import re
 import shutil
 
 import pytest
@@ -112,7 +113,7 @@ def test_cpp_wrapper_emits_where_it_is_shipped(project, recorder):
     assert build.run("app", recorder) == recorded("nvtx3", "work")
 
     build.configure(BUILDLINT_NVTX_ROOT=nvtx_root("12.8"))
-    assert "nvtx3/nvtx3.hpp: No such file" in build.build(fails=True)
+    assert re.search("fatal error: .?nvtx3/nvtx3.hpp", build.build(fails=True))
 
 
 def test_root_is_read_at_each_configure_and_only_a_change_rebuilds(project, recorder):
