@@ -35,14 +35,14 @@ jobs:
         with:
           persist-credentials: false
       - name: A clean sample passes
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] act, which runs this job in the tests, needs ./
         with:
           paths: sample_projects/nvtx_cuda
           cuda: "12.8,13.0"
           fail-on: warning
       - name: A faulty sample is annotated
         id: faulty
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] act, which runs this job in the tests, needs ./
         with:
           working-directory: sample_projects/faulty_nvtx
           cuda: "13.0"

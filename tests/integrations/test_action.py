@@ -1,0 +1,108 @@
+"""The Action itself, run by act on this machine, with no Docker and no network."""
+
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from tests.cli.projects import NVTX
+from tests.integrations.tools import conda_program, copy_of_repository, offline_pip, run, zizmor
+from tests.support.projects import write
+from tests.support.toolkits import REPOSITORY
+
+pytestmark = pytest.mark.full
+
+AWKWARD = "my project; $(touch pwned) `id` 'a' \"b\" & c"
+EXTRA_STEPS = [
+    {
+        "id": "awkward",
+        "uses": "./",
+        "continue-on-error": True,
+        "with": {
+            "working-directory": "sub folder",
+            "paths": f"{AWKWARD}/src\n{AWKWARD}/CMakeLists.txt\n",
+            "cuda": "12.8, 13.0",
+            "define": "A=$(touch pwned)\nB=two words",
+            "sarif-file": "out put/$HOME.sarif",
+        },
+    },
+    {"id": "mistake", "uses": "./", "continue-on-error": True, "with": {"cuda": "newest"}},
+    {
+        "env": {"STEPS": "${{ toJSON(steps) }}", "SARIF": "${{ steps.awkward.outputs.sarif-file }}"},
+        "run": 'echo "$STEPS" >"$RESULTS/steps.json"; cp "$SARIF" "$RESULTS/report.sarif"\n'
+        'find . -name pwned >"$RESULTS/pwned"; command -v python3 >"$RESULTS/python"',
+    },
+]
+
+
+def without_network():
+    """act looks for an outbound address when it starts. Where the system allows, it gets no network to look in."""
+    prefix = ["unshare", "--map-root-user", "--net"]
+    return prefix if subprocess.run([*prefix, "true"], capture_output=True).returncode == 0 else []
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    """The log and the results folder of the project's own `action` job, with a few steps added."""
+    results = tmp_path_factory.mktemp("results")
+    repository = copy_of_repository(results / "repository")
+    write(repository / "sub folder" / AWKWARD, {**NVTX, "buildlint.toml": ""})
+    action_job = yaml.safe_load((repository / ".github/workflows/ci.yml").read_text())["jobs"]["action"]
+    action_job["steps"] += EXTRA_STEPS
+    write(results, {"workflow.yml": json.dumps({"on": "push", "jobs": {"action": action_job}}).encode()})
+    log = run(
+        *without_network(),
+        conda_program("act"),
+        "push",
+        f"--workflows={results}/workflow.yml",
+        "--platform=ubuntu-latest=-self-hosted",
+        "--no-cache-server",
+        "--artifact-server-addr=127.0.0.1",
+        "--cache-server-addr=127.0.0.1",
+        "--container-daemon-socket=-",
+        "--action-offline-mode",
+        f"--env=RESULTS={results}",
+        cwd=repository,
+        ACT_DISABLE_VERSION_CHECK=1,
+        XDG_CACHE_HOME=results / "cache",
+        XDG_CONFIG_HOME=results / "config",
+        **offline_pip(),
+    )
+    return log, results
+
+
+def test_outcomes_and_outputs(job):
+    steps = json.loads((job[1] / "steps.json").read_text())
+    assert [steps[name]["outcome"] for name in ("faulty", "awkward", "mistake")] == ["success", "failure", "failure"]
+    outputs = {"errors": "2", "warnings": "0", "sarif-file": "sub folder/out put/$HOME.sarif"}
+    assert steps["awkward"]["outputs"] == outputs
+
+
+def test_annotations_and_sarif_have_paths_from_the_top_of_the_repository(job):
+    log, results = job
+    assert "::error file=sample_projects/faulty_nvtx/CMakeLists.txt,line=" in log
+    assert f"::error file=sub folder/{AWKWARD}/src/main.c,line=1," in log
+    first = json.loads((results / "report.sarif").read_text())["runs"][0]["results"][0]
+    assert first["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].startswith("sub%20folder/my%20project")
+
+
+def test_summary_is_written(job):
+    assert "| error | NVTX001 | sample_projects/faulty_nvtx/main.cpp:" in job[0]
+
+
+def test_mistake_in_an_input_is_an_annotation(job):
+    assert "::error title=buildlint::--cuda: 'newest' is not a version" in job[0]
+
+
+def test_inputs_reach_no_shell_and_the_jobs_python_stays(job):
+    assert (job[1] / "pwned").read_text() == ""
+    assert (job[1] / "python").read_text().strip() == offline_pip()["PATH"].partition(":")[0] + "/python3"
+
+
+def test_actionlint_accepts_the_workflow():
+    assert run(conda_program("actionlint"), ".github/workflows/ci.yml", cwd=REPOSITORY) == ""
+
+
+def test_zizmor_accepts_the_workflow_and_the_action():
+    assert "No findings" in run(zizmor(), "--offline", "action.yml", ".github/workflows/ci.yml", cwd=REPOSITORY)
