@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from buildlint.config.file import Config, find_config, read_config
 from buildlint.config.options import Options, Origin
@@ -43,11 +44,13 @@ def scopes_for(paths: Sequence[str], flags: Mapping[str, object], config_path: s
     """`flags` are values by their config keys."""
     named_config = read_config(config_path) if config_path else None
     scopes: dict[str, Scope] = {}
-    for path in [_existing(path) for path in paths or ["."]]:
+    nearest_config = cache(find_config)
+    # Outermost first, so that a path inside another one adds nothing.
+    for path in sorted(map(_existing, paths or ["."]), key=lambda path: path.count(os.sep)):
         is_folder = os.path.isdir(path)
         if any(scope.is_asked_for(scope.in_project(path)) for scope in scopes.values() if _lists(scope, path)):
             continue
-        found = None if named_config else find_config(path if is_folder else os.path.dirname(path))
+        found = None if named_config else nearest_config(path if is_folder else os.path.dirname(path))
         config = named_config or found
         root = project_root(path, os.path.dirname(found.path) if found else None)
         scope = scopes.get(root) or _scope(root, config, flags)

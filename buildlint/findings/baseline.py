@@ -3,6 +3,7 @@
 import json
 import os
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from buildlint.files.decoding import decode, digest
@@ -21,10 +22,13 @@ class Entry(NamedTuple):
 
 
 def entry_for(path: str, rule: str, source_line: str) -> Entry:
-    content = " ".join(source_line.split())
-    if len(content) > _MAX_CONTENT:
-        content = f"{content[:_MAX_CONTENT]}... {digest(content.encode(errors='replace'))}"
-    return Entry(path, rule, content)
+    return Entry(path, rule, _content(source_line))
+
+
+@lru_cache(maxsize=1)  # one huge line may hold thousands of findings
+def _content(line: str) -> str:
+    text = " ".join(line.split())
+    return text if len(text) <= _MAX_CONTENT else f"{text[:_MAX_CONTENT]}... {digest(text.encode(errors='replace'))}"
 
 
 def read_baseline(path: str) -> Counter[Entry]:

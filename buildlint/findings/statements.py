@@ -7,16 +7,18 @@ from typing import NamedTuple
 from buildlint.files.kinds import Kind
 
 MAX_STATEMENT_LINES = 1000
+_MAX_STEPS = 50_000_000  # characters looked at in one file; past it a statement is one line
+_STEPS_FOR_A_LINE = 100
 
 # A string that is not closed runs to the end of its line, so that no pattern looks at the same text twice.
-_DOUBLE = r'"(?:[^"\\\n]|\\.)*"?'
-_SINGLE = r"'(?:[^'\\\n]|\\.)*'?"
+_DOUBLE = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
+_SINGLE = _DOUBLE.replace('"', "'")
 _HASH = r"#[^\n]*"
 _HASH_WORD = r"(?<![^\s;])#[^\n]*"
 _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 # An apostrophe inside a word is more often prose than the start of a string.
 _SHELL_STRINGS = rf"\\[^\n]|{_DOUBLE}|(?<!\w)'[^'\n]*'"
-_PYTHON_STRINGS = r'"""(?:[^\\]|\\.)*?(?:"""|\\?\Z)|' + rf"'''(?:[^\\]|\\.)*?(?:'''|\\?\Z)|{_DOUBLE}|{_SINGLE}"
+_PYTHON_STRINGS = "|".join([r'""".*?(?:"""|\Z)', r"'''.*?(?:'''|\Z)", _DOUBLE, _SINGLE])
 _BRACKETED = r"\[(?P<{0}>=*)\[.*?(?:\](?P={0})\]|\Z)"
 
 
@@ -28,7 +30,7 @@ class _Syntax(NamedTuple):
 _SHELL = _Syntax(_HASH_WORD, _SHELL_STRINGS)
 _PYTHON = _Syntax(_HASH, _PYTHON_STRINGS)
 _SYNTAX: dict[Kind | None, _Syntax] = {
-    "cmake": _Syntax(f"#{_BRACKETED.format('c')}|{_HASH}", rf'\\.|"(?:[^"\\]|\\.)*"?|{_BRACKETED.format("s")}'),
+    "cmake": _Syntax(f"#{_BRACKETED.format('c')}|{_HASH}", rf'\\.|"[^"\\]*(?:\\.[^"\\]*)*"?|{_BRACKETED.format("s")}'),
     "source": _Syntax(_SLASHES, rf"{_DOUBLE}|'(?:[^'\\\n]|\\.)'"),
     "foreign-source": _Syntax(rf"{_SLASHES}|[#!][^\n]*", _DOUBLE),
     "make": _Syntax(_HASH, _SHELL_STRINGS),
@@ -52,7 +54,8 @@ class Statements:
         self.comments: list[tuple[int, int]] = []  # start and end offsets
         syntax = _SYNTAX.get(kind, _SHELL)
         tokens = re.compile(f"(?P<comment>{syntax.comment})|{syntax.string}", re.DOTALL)
-        self._code = tokens.sub(self._blank, text).split("\n")
+        self._code = [line.rstrip() for line in tokens.sub(self._blank, text).split("\n")]
+        self._steps_left = _MAX_STEPS
 
     def _blank(self, token: re.Match[str]) -> str:
         """Drops a comment, and leaves of a string only how far it reaches."""
@@ -65,7 +68,7 @@ class Statements:
         return "S" + "\\\nS" * breaks
 
     def has_code(self, line: int) -> bool:
-        return bool(self._code[line].strip())
+        return bool(self._code[line])
 
     def next_statement(self, after: int) -> range:
         """The lines of the first statement below a line."""
@@ -73,6 +76,8 @@ class Statements:
         first = next(self._code_lines(after + 1, stop), None)
         if first is None:
             return range(0)
+        if self._steps_left < 0:
+            return range(first, first + 1)
         last = self._end_of_heredoc(first, self._end_of_continued(first, stop), stop)
         for line in self._code_lines(last + 1, stop):
             if line <= last:
@@ -83,7 +88,9 @@ class Statements:
         return range(first, last + 1)
 
     def _code_lines(self, start: int, stop: int) -> Iterator[int]:
-        return filter(self.has_code, range(start, stop))
+        for line in filter(self.has_code, range(start, stop)):
+            self._steps_left -= _STEPS_FOR_A_LINE + len(self._code[line])
+            yield line
 
     def _end_of_continued(self, first: int, stop: int) -> int:
         # The braces of a C function or a shell group hold many statements.
@@ -92,7 +99,7 @@ class Statements:
         continuations = ("\\", "&&", "||", "`") if is_script else ("\\",)
         depth = 0
         for line in self._code_lines(first, stop):
-            code = self._code[line].rstrip()
+            code = self._code[line]
             depth += sum(code.count(pair[0]) - code.count(pair[1]) for pair in pairs)
             is_escape = code.endswith(continuations) and (not code.endswith("`") or code.count("`") == 1)
             if depth <= 0 and not is_escape:
@@ -113,7 +120,7 @@ class Statements:
             return code.startswith("\t") and bool(_MAKE_RULE.match(head))
         if self._kind not in ("yaml", "setup-cfg", "lock"):
             return False
-        is_list_of_key = head.rstrip().endswith(":") and head.lstrip()[0] != "-" and code.lstrip().startswith("- ")
+        is_list_of_key = head.endswith(":") and head.lstrip()[0] != "-" and code.lstrip().startswith("- ")
         return _indent(code) > _indent(head) or (is_list_of_key and _indent(code) == _indent(head))
 
 
