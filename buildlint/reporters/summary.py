@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from buildlint.model.report import Finding, Place, Result
+from buildlint.model.report import CheckedVersion, Finding, Place, Result
 from buildlint.model.toolchain import TOOL_NAMES
 from buildlint.model.wording import counted, listed
 from buildlint.reporters.plain import printable
@@ -36,7 +36,7 @@ def count_of(result: Result, severity: str) -> int:
 
 def summary(result: Result) -> str:
     """What was checked, for which toolchain, and with what outcome."""
-    tools = listed([f"{TOOL_NAMES.get(t.tool, t.tool)} {t.version} ({t.source})" for t in result.toolchains])
+    tools = listed([*map(_version, result.toolchains)])
     files = counted(result.files_checked, "file") if result.files_checked or not tools else ""
     subject = " for ".join(filter(None, [files, tools]))
     skipped = f"; {counted(len(result.skipped), 'file')} skipped" if result.skipped else ""
@@ -46,6 +46,11 @@ def summary(result: Result) -> str:
 def remarks(result: Result) -> list[str]:
     """What a reader must know beside the findings."""
     return [*(f"Skipped {skipped.path}: {skipped.reason}" for skipped in result.skipped), *result.notes]
+
+
+def _version(checked: CheckedVersion) -> str:
+    name = f"{TOOL_NAMES.get(checked.tool, checked.tool)} {checked.version}"
+    return f"{name} ({checked.source})" if checked.source else name
 
 
 def _outcome(result: Result) -> str:
