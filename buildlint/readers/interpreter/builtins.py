@@ -6,6 +6,7 @@ from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of, any_of,
 from buildlint.readers.interpreter.comparing import is_there, truth
 from buildlint.readers.interpreter.containers import first_present, ordered, table_of, updated
 from buildlint.readers.interpreter.context import MAX_ENTRIES, Context
+from buildlint.readers.interpreter.scopes import Class, Instance
 from buildlint.readers.interpreter.things import (
     ABSENT,
     Call,
@@ -118,12 +119,17 @@ def _enumerate(context: Context, call: Call) -> Thing:
     return Items(entries)
 
 
+def _is_of(thing: Thing, kind: Thing) -> bool:
+    if isinstance(kind, Class):
+        return isinstance(thing, Instance) and thing.of is not None and kind in thing.of.lineage()
+    return _CLASSES[kind.name if isinstance(kind, Unknown) else ""](thing)
+
+
 def _is_instance(context: Context, call: Call) -> Thing:
     def test(thing: Thing) -> Thing:
-        names = [kind.name if isinstance(kind, Unknown) else "" for kind, _ in context.leaves(call.get(1))]
         if isinstance(thing, Unknown):
             raise Opaque
-        return constant(any(_CLASSES[name](thing) for name in names))
+        return constant(any(_is_of(thing, kind) for kind, _ in context.leaves(call.get(1))))
 
     return context.across_all([call.get(0)], test, call.span)
 

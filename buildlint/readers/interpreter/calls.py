@@ -115,8 +115,9 @@ class Calls(Expressions):
         ]
         defaults = {parameter.arg: self.evaluate(default) for parameter, default in optional if default}
         if isinstance(node, ast.Lambda):
-            return Function(node, self.scope, defaults)
-        self.functions.append(Function(node, self.scope, defaults, frozenset(map(last_name, node.decorator_list))))
+            return Function(node, self.scope, defaults, self.reach)
+        decorators = frozenset(map(last_name, node.decorator_list))
+        self.functions.append(Function(node, self.scope, defaults, self.reach, decorators))
         return self.functions[-1]
 
     def call(self, callee: Thing, call: Call) -> Thing:
@@ -161,6 +162,7 @@ class Calls(Expressions):
             scope.set(name, thing, ALWAYS)
         self.entered.add(function.node)
         self._running.append(function)
+        before, jumps = self.reach, self.jumps
         try:
             with self.inside(scope):
                 if isinstance(function.node, ast.Lambda):
@@ -169,7 +171,7 @@ class Calls(Expressions):
         finally:
             self._running.pop()
         result = Items(scope.yielded) if scope.yielded else result_of(scope, self.reach)
-        self.reach |= any_of(when for _, when in scope.returned)
+        self.reach = before if self.jumps == jumps else self.reach | any_of(when for _, when in scope.returned)
         return Unknown(call.span) if self.reach is NEVER else result
 
 

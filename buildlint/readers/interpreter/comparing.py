@@ -124,6 +124,8 @@ def _contains(context: Context, container: Thing, entry: Thing, span: Span) -> C
         container = container.text
     if isinstance(container, Items | Table):
         found = context.entries(container)
+        if isinstance(entry, Text) and (sought := entry.known) is not None:
+            found = [case for case in found if not isinstance(case[0], Text) or case[0].known in (None, sought)]
         return any_of(when & compare(context, "==", entry, other, span) for other, when in found)
     if isinstance(container, Text) and isinstance(entry, Text) and entry.word.known:
         whole = container.word.text

@@ -56,6 +56,7 @@ class Context(ABC):
         self.reach = ALWAYS
         self.handlers: list[Handler] = []  # innermost last
         self.steps_left = BASE_STEPS
+        self.jumps = 0  # how often an exception or an exit has left the code that was running
 
     @abstractmethod
     def call(self, callee: Thing, call: Call) -> Thing: ...
@@ -65,7 +66,7 @@ class Context(ABC):
         return None
 
     def spend(self, steps: int = 1) -> None:
-        self.steps_left -= steps
+        self.steps_left -= steps + self.reach.depth  # each test that led here makes all further work slower
         if self.steps_left < 0:
             raise Unreadable("its evaluation takes too many steps")
 
@@ -126,7 +127,7 @@ class Context(ABC):
         lists = [(self._as_items(option), when) for option, when in options(thing) if when & self.reach is not NEVER]
         whole = merged(lists) if lists else None
         found = whole.entries if isinstance(whole, Items) else []
-        self.spend(len(found) // 4)
+        self.spend(len(found) // 16)
         if len(found) > MAX_ENTRIES:
             return [(Unknown(many=True), ALWAYS)]
         return [entry for entry in found if entry[1] is ALWAYS or entry[1] & self.reach is not NEVER]
@@ -216,6 +217,7 @@ class Context(ABC):
         failing = self.reach & when
         if handler := self.handler_for(*exceptions):
             handler.reached |= failing
+            self.jumps += 1
             self.reach &= ~when
         else:
             self.stop(when, span)

@@ -10,6 +10,8 @@ from buildlint.model.conditions import NEVER, Condition
 from buildlint.readers.interpreter.syntax import Script
 from buildlint.readers.interpreter.things import ABSENT, Case, Slot, Thing, either
 
+_MAX_LINEAGE = 16
+
 
 @dataclass(eq=False)
 class Namespace:
@@ -52,6 +54,7 @@ class Function:
     node: ast.FunctionDef | ast.Lambda
     scope: Scope
     defaults: dict[str, Thing]
+    defined: Condition
     decorators: frozenset[str] = frozenset()
     owner: Class | None = None
 
@@ -61,16 +64,17 @@ class Class:
     bases: list[Thing]
     members: Namespace
 
+    def lineage(self) -> list[Class]:
+        """The class and those of its bases that the project defines, nearest first."""
+        found = [self]
+        for current in found:  # grows as it goes
+            found += [base for base in current.bases if isinstance(base, Class) and base not in found]
+            if len(found) > _MAX_LINEAGE:
+                break
+        return found
+
     def member(self, name: str, reach: Condition) -> Thing:
-        pending: list[Thing] = [self]
-        seen = set()
-        while pending:
-            if isinstance(current := pending.pop(), Class) and current not in seen:
-                if name in current.members.slots:
-                    return current.members.get(name, reach)
-                seen.add(current)
-                pending += reversed(current.bases)
-        return ABSENT
+        return next((c.members.get(name, reach) for c in self.lineage() if name in c.members.slots), ABSENT)
 
 
 @dataclass(eq=False)

@@ -73,8 +73,10 @@ def joined(context: Context, separator: Value, things: Thing) -> Text:
 
 
 def text_method(context: Context, subject: Text, name: str, call: Call) -> Thing:
-    if name in ("decode", "encode"):
+    if name in ("decode", "encode", "read"):  # a program's output is its own stream
         return subject
+    if name == "readlines":
+        name = "splitlines"
     if name == "join":
         return joined(context, subject.value, call.get(0))
     if name == "split" and len({piece.when for piece in subject.value}) > _MAX_CONDITIONS_APART:

@@ -38,6 +38,11 @@ class Script:
         return [0, 0, *(match.end() for match in re.finditer("[\r\n]", self.source.text)), len(self.source.text)]
 
     def span(self, node: ast.expr | ast.stmt) -> Span:
+        if self.source.text.isascii() and node.end_lineno is not None and node.end_col_offset is not None:
+            starts = self._line_starts
+            start, end = starts[node.lineno] + node.col_offset, starts[node.end_lineno] + node.end_col_offset
+            if 0 <= start <= end <= starts[-1]:
+                return Span(self.source, start, end)
         start = self._offset(node.lineno, node.col_offset)
         end = self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
         return Span(self.source, start, max(start, end))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of, constant
 from buildlint.model.source import Span
-from buildlint.model.values import MAX_ALTERNATIVES, Value, Word, alternatives, choose, plain, word_of
+from buildlint.model.values import MAX_ALTERNATIVES, UNKNOWN, Value, Word, alternatives, choose, plain, word_of
 from buildlint.model.versions import Version, padded
 
 Thing: TypeAlias = object
@@ -29,10 +29,12 @@ class Opaque(Exception):
 class Text:
     """A string or a path."""
 
-    __slots__ = ("value",)
+    __slots__ = ("known", "value")
 
     def __init__(self, value: Value) -> None:
         self.value = value
+        whole = "".join([piece.text if piece.when is ALWAYS else UNKNOWN for piece in value])
+        self.known = None if UNKNOWN in whole else whole
 
     @property
     def word(self) -> Word:
@@ -228,7 +230,7 @@ def cases(thing: Thing) -> Sequence[Case]:
     if isinstance(thing, Either):
         found = ((case, when & inner) for option, when in thing.options for case, inner in cases(option))
         return [case for case in found if case[1] is not NEVER]
-    if isinstance(thing, Text) and any(piece.when is not ALWAYS for piece in thing.value):
+    if isinstance(thing, Text) and thing.known is None and any(piece.when is not ALWAYS for piece in thing.value):
         return [(Text(word.pieces), word.when) for word in alternatives(thing.value)]
     if isinstance(thing, Condition) and thing.rank:
         return ((ALWAYS, thing), (NEVER, ~thing))
@@ -246,8 +248,8 @@ def present(thing: Thing) -> Case:
 def native(thing: Thing, depth: int = 0) -> Any:
     """The plain Python value of a thing that is known in full."""
     if isinstance(thing, Text):
-        if all(piece.when is ALWAYS for piece in thing.value) and (word := thing.word).known:
-            return word.text
+        if thing.known is not None:
+            return thing.known
     elif isinstance(thing, Number):
         return thing.amount
     elif thing is None or thing is ALWAYS or thing is NEVER:

@@ -1,0 +1,116 @@
+"""One run of a configure script: the shell, its checks, and what it hands on to the build."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.facts import DefinesMacro, Site
+from buildlint.model.source import Span
+from buildlint.model.values import Value, Word, plain, split, unknown
+from buildlint.readers.compiler_flags import read_flags
+from buildlint.readers.probes import accepts_architectures, nvtx_probe
+from buildlint.readers.reading import Reading
+from buildlint.readers.shell import Shell
+
+Step = Callable[[Sequence[Word], Condition], Condition | None]
+
+STANDARD_FLAGS = ("CPPFLAGS", "CFLAGS", "CXXFLAGS", "FCFLAGS", "LDFLAGS", "LIBS")
+
+_STEP = "buildlint_step_"
+_FOR_NVCC = re.compile(r"NVCC|GENCODE|(?:CUDA|GPU|NV)\w*ARCH|^(?:CU|NV|CUDA)_?FLAGS|CUDA_?NVCC", re.IGNORECASE)
+_FLAGS_OF_INTEREST = re.compile(r"nvToolsExt|nvtx|NVTX|-[DUI]|std|sm_|compute_|ccbin|-ldl")
+_CUDA_HEADER = re.compile(r"#\s*include\s*[<\"](?:cu|nv)")
+_SYSTEMS = {"linux": "pc-linux-gnu", "macos": "apple-darwin23", "windows": "w64-mingw32"}
+_PROGRAMS = {"CC": "gcc", "CXX": "g++", "GREP": "grep", "EGREP": "egrep", "SED": "sed", "AWK": "awk", "srcdir": "."}
+
+
+class Configuration:
+    def __init__(self, reading: Reading, start: Span, watch: Step | None = None) -> None:
+        """`watch` sees the commands that are not steps."""
+        self.reading = reading
+        self.site = Site(start)
+        self.shell = Shell(reading, start.file.folder, system="autoconf", on_command=self._on_command)
+        self.substituted = dict.fromkeys(STANDARD_FLAGS, ALWAYS)
+        self.conditionals: dict[str, Condition] = {}  # Automake's
+        self._steps: dict[str, Step] = {}
+        self._watch = watch
+        for name in STANDARD_FLAGS:
+            self.assign(name, plain(reading.defines.get(name, "")))
+
+    def start_autoconf(self) -> None:
+        """Sets what the first part of every generated script does."""
+        system = _SYSTEMS[self.reading.platform]
+        for machine in ("build", "host", "target"):
+            self.assign(machine, plain(f"x86_64-{system}"))
+            self.assign(f"{machine}_cpu", plain("x86_64"))
+            self.assign(f"{machine}_os", plain(system.partition("-")[2]))
+        for name, program in {**_PROGRAMS, "cross_compiling": "no"}.items():
+            self.assign(name, plain(program))
+
+    def step(self, run: Step) -> str:
+        """A command that the script can hold. It succeeds under the condition that `run` gives, or else always."""
+        name = f"{_STEP}{len(self._steps)}"
+        self._steps[name] = run
+        return name
+
+    def _on_command(self, words: Sequence[Word], when: Condition) -> Condition | None:
+        if not words or (step := self._steps.get(words[0].text)) is None:
+            return self._watch(words, when) if self._watch and words else None
+        status = step(words[1:], when)
+        return ALWAYS if status is None else status
+
+    def assign(self, name: str, value: Value, when: Condition = ALWAYS) -> None:
+        self.shell.variables.assign(name, value, when)
+
+    def words(self, when: Condition, *variables: str) -> list[Word]:
+        return [word for name in variables for word in split(self.shell.variables.get(name, when) or ())]
+
+    def option(self, kind: str, feature: str, help_text: str, when: Condition, span: Span) -> Condition:
+        """`--enable-...` or `--with-...` is given. -D gives it by the name of its variable, such as enable_nvtx."""
+        variable = re.sub(r"[-+.]", "_", f"{kind}_{feature}")
+        flag, value = f"--{kind}-{feature}", plain("yes")
+        opposite = "--disable" if kind == "enable" else "--without"
+        if opposite in help_text and f"--{kind}-" not in help_text:
+            flag, value = f"{opposite}-{feature}", plain("no")
+        elif re.search(rf"--{kind}-[\w-]+=", help_text):
+            value = unknown(span)
+        given = self.reading.switch(flag)
+        if variable in self.reading.defines:
+            self.reading.claimed_defines.add(variable)
+            given, value = ALWAYS, plain(self.reading.defines[variable])
+        self.assign(variable, value, when & given)
+        self.assign(f"{kind}val", value, when & given)
+        return given
+
+    def finds(self, names: Sequence[Word], when: Condition, span: Span) -> Condition:
+        """Headers and libraries are taken to be there, unless they are NVTX's."""
+        found = nvtx_probe(self.reading, names, span, self.words(when, "CPPFLAGS", "CFLAGS", "CXXFLAGS"))
+        return ALWAYS if found is None else found
+
+    def builds(self, program: Word, links: bool, when: Condition, span: Span) -> Condition:
+        """A test program compiles. One that only includes the toolkit's headers is a lookup."""
+        libraries = self.words(when, "LDFLAGS", "LIBS") if links else []
+        if re.search(r"nvtx|nvToolsExt", program.text) and not re.search(r"#\s*error", program.text):
+            return self.finds([program, *libraries], when, span)
+        if _CUDA_HEADER.search(program.text) and not re.search(r"#\s*(?:if|error)", program.text):
+            return ALWAYS
+        return self.reading.undecided(span, (span, program.text, when))
+
+    def accepts(self, flags: Sequence[Word], when: Condition, span: Span) -> Condition:
+        return accepts_architectures(self.reading, " ".join(flag.text for flag in flags)) & self.finds(
+            flags, when, span
+        )
+
+    def define(self, name: Word, value: str, when: Condition) -> None:
+        if name.text.isidentifier():
+            self.reading.add(DefinesMacro(name.span() or self.site.use, when & name.when, self.site, name.text, value))
+
+    def hand_over(self, name: str, value: Value, when: Condition) -> None:
+        """The build is given the flags in a variable."""
+        if when is not NEVER and any(_FLAGS_OF_INTEREST.search(piece.text) for piece in value):
+            flags = [flag.strip("\"'") for flag in split(value)]
+            read_flags(self.reading, flags, self.site, "nvcc" if _FOR_NVCC.search(name) else "host", when)
+
+    def finish(self) -> None:
+        for name, when in self.substituted.items():
+            self.hand_over(name, self.shell.variables.get(name) or (), when)

@@ -1,0 +1,61 @@
+"""setup.py and other Python: extensions, libraries that are loaded, commands and environment variables."""
+
+import re
+from codecs import BOM_UTF8
+
+from buildlint.model.toolchain import Platform
+from buildlint.readers.reading import Reading
+
+# Parsing is slow, so a file has to name something that a rule looks for, and a way to put it to use.
+_IMPORTS_BUILDER = re.compile(rb"\n[ \t]*(?:from|import) [^\n]*(?:cpp_extension|setuptools|distutils|pybind11|cffi)")
+_BUILDS = re.compile(rb"Extension\(|set_source\(|cpp_extension(?:\.| import [^\n]*| import \([^)]{0,500})load")
+_BUILD_INPUT = re.compile(rb"""["'=,](?:sm|compute)_|-std=|CUDA_ARCH_LIST|nvToolsExt|nvtx3|PGNCCL|\.cu["']""")
+_RUNS = re.compile(rb"subprocess(?:\.\w+\(| import| as )|os\.system")
+_COMMAND = re.compile(
+    rb"""lnvToolsExt|lnvtx3|PGNCCL|-gencode|-arch[=\s'",]+(?:sm|compute)_|CUDA_ARCHITECTURES=|-ccbin"""
+    rb"""|install['", ][^()\n]{0,200}?(?:['" ]mkl|torch[=<~])"""
+)
+_LOADS = re.compile(rb"DLL\(|LoadLibrary|dlopen|_library\(|shutil\.copy")
+_UNIX_LIBRARY = re.compile(rb"nvToolsExt(?![0-9])|nvtx3interop")
+_VARIABLES = (b"MKL_DEBUG_CPU_TYPE", b"PGNCCL_ENABLE_HASH")
+
+
+def read(reading: Reading) -> None:
+    paths = [
+        path for path in reading.tree.of_kind("python") if _matters(path, reading.tree.data(path), reading.platform)
+    ]
+    if not paths:
+        return
+    from buildlint.readers.python.program import Program
+
+    imported: set[str] = set()
+    for path in sorted(paths, key=lambda path: (not is_setup_script(path), path)):
+        # A module that a script imports has been run as that script uses it.
+        if path not in imported or is_setup_script(path):
+            with reading.guarded(path):
+                program = Program(reading, path)
+                program.read()
+                imported.update(program.modules)
+
+
+def is_setup_script(path: str) -> bool:
+    return path.rpartition("/")[2] == "setup.py"
+
+
+def _matters(path: str, data: bytes, platform: Platform) -> bool:
+    if is_setup_script(path):
+        return any(word in data for word in (b"xtension", b"ext_modules", b"subprocess", b"environ", b"os.system"))
+    loads = (b"nvToolsExt" in data or b"nvtx3interop" in data) and _LOADS.search(data)
+    if loads and (platform == "windows" or _UNIX_LIBRARY.search(data)):
+        return True
+    if any(name in data for name in _VARIABLES):
+        return b"env" in data or b"xtension" in data
+    runs = (b"subprocess" in data or b"os.system" in data) and _RUNS.search(data) and _COMMAND.search(data)
+    builds = (b"xtension" in data or b".set_source(" in data) and _builds(data)
+    return bool(runs or builds) and b"\ndef CUDAExtension(" not in data  # PyTorch's own builder is modelled
+
+
+def _builds(data: bytes) -> bool:
+    if not (_BUILDS.search(data) and _BUILD_INPUT.search(data)):
+        return False
+    return _IMPORTS_BUILDER.search(b"\n" + data.removeprefix(BOM_UTF8)) is not None

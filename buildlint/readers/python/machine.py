@@ -1,0 +1,171 @@
+"""The machine as a build script sees it: platform, toolchain, command line and environment variables."""
+
+import re
+
+from buildlint.model.conditions import Condition
+from buildlint.model.facts import SetsVariable, Site
+from buildlint.model.source import Span
+from buildlint.model.toolchain import PLATFORMS, Tool
+from buildlint.model.values import alternatives, plain, unknown
+from buildlint.model.versions import dotted, padded
+from buildlint.readers.interpreter.comparing import compare
+from buildlint.readers.interpreter.containers import table_of, updated, value_at
+from buildlint.readers.interpreter.nvcc import full_version
+from buildlint.readers.interpreter.things import (
+    ABSENT,
+    Call,
+    Native,
+    Number,
+    Release,
+    Table,
+    Text,
+    Thing,
+    Unknown,
+    either,
+    lifted,
+    native,
+    text,
+)
+from buildlint.readers.lookups import TOOLKIT_ROOT
+from buildlint.readers.python.modules import Modules
+from buildlint.readers.reading import Reading
+
+# For Linux, Windows and macOS. A name that ends in () is a function.
+_BY_PLATFORM: dict[str, tuple[object, object, object]] = {
+    "sys.platform": ("linux", "win32", "darwin"),
+    "os.name": ("posix", "nt", "posix"),
+    "os.pathsep": (":", ";", ":"),
+    "platform.system()": ("Linux", "Windows", "Darwin"),
+    "platform.machine()": ("x86_64", "AMD64", "arm64"),
+    "sysconfig.get_platform()": ("linux-x86_64", "win-amd64", "macosx-11.0-arm64"),
+    ".compiler.compiler_type": ("unix", "msvc", "unix"),
+    "torch.utils.cpp_extension.IS_LINUX": (True, False, False),
+    "torch.utils.cpp_extension.IS_WINDOWS": (False, True, False),
+    "torch.utils.cpp_extension.IS_MACOS": (False, False, True),
+}
+# A machine that builds for CUDA.
+_CONSTANTS: dict[str, object] = {
+    "os.sep": "/",
+    "os.path.sep": "/",
+    "os.curdir": ".",
+    "os.pardir": "..",
+    "sys.executable": "python",
+    "sys.version_info.major": 3,
+    "torch.cuda.is_available()": True,
+    "torch.cuda._is_compiled()": True,
+    "torch.backends.cuda.is_built()": True,
+    "torch.version.hip": None,
+    "torch.utils.cpp_extension.CUDA_HOME": TOOLKIT_ROOT,
+    "torch.utils.cpp_extension._find_cuda_home()": TOOLKIT_ROOT,
+    "torch.utils.cpp_extension.ROCM_HOME": None,
+    "torch.utils.cpp_extension.IS_HIP_EXTENSION": False,
+    "typing.TYPE_CHECKING": False,
+}
+_TOOLKIT_VARIABLE = re.compile(r"CUDA_?(?:TOOLKIT_)?(?:HOME|PATH|ROOT|ROOT_DIR|DIR)")
+_ALWAYS_SET = {"PATH", "HOME", "USER", "PWD"}
+_BUILD_COMMANDS = {"build", "build_ext", "install", "develop", "bdist_wheel"}
+
+
+class Machine(Modules):
+    def __init__(self, reading: Reading, path: str) -> None:
+        super().__init__(reading, path)
+        self.runs_commands = True
+        self.environment = Table()  # what the program has set
+
+    def outside(self, thing: Unknown) -> Thing:
+        name = thing.name
+        if name == "torch.version.cuda":
+            return Text(self.reading.version_text("cuda", lambda version: dotted(padded(version, 2)[:2])))
+        if name in ("torch.__version__", "torch.version.__version__"):
+            return self._releases("torch") or thing
+        if (value := self._constant_named(name)) is not ABSENT:
+            return value
+        if (result := self._constant_named(f"{name}()")) is not ABSENT:
+            return Native(lambda call: result)
+        return thing
+
+    def _constant_named(self, name: str) -> Thing:
+        if name in _BY_PLATFORM:
+            return lifted(_BY_PLATFORM[name][PLATFORMS.index(self.reading.platform)])
+        return lifted(_CONSTANTS[name]) if name in _CONSTANTS else ABSENT
+
+    def _releases(self, tool: Tool) -> Thing:
+        versions = self.reading.each_version(tool)
+        return either([(Release(v, text(full_version(v))), when) for v, when in versions]) if versions else None
+
+    def attribute(self, subject: Thing, name: str, span: Span) -> Thing:
+        if not isinstance(subject, Release):
+            return super().attribute(subject, name, span)
+        if name in ("major", "minor", "micro"):
+            return Number(padded(subject.version)[("major", "minor", "micro").index(name)])
+        if name in ("release", "version"):
+            return lifted(subject.version if name == "release" else list(subject.version))
+        return subject.text if name in ("base_version", "public") else self.attribute(subject.text, name, span)
+
+    def is_member(self, entry: Thing, container: Unknown, span: Span) -> Condition | None:
+        if not isinstance(entry, Text) or not entry.word.known:
+            return None
+        if container.name == "os.environ":
+            return compare(self, "!=", self.getenv(entry, None, span), None, span)
+        if container.name != "sys.argv" or entry.word.text in _BUILD_COMMANDS:
+            return None
+        return self.reading.switch(entry.word.text)
+
+    def item(self, subject: Thing, key: Thing, span: Span) -> Thing:
+        if isinstance(subject, Unknown) and subject.name == "os.environ":
+            return self.getenv(key, ABSENT, span)
+        if isinstance(subject, Unknown) and subject.name == "sys.argv" and isinstance(key, slice):
+            return subject
+        return super().item(subject, key, span)
+
+    def set_item(self, subject: Thing, key: Thing, thing: Thing, span: Span) -> None:
+        if isinstance(subject, Unknown) and subject.name == "os.environ":
+            self.putenv(key, thing, span)
+        else:
+            super().set_item(subject, key, thing, span)
+
+    def getenv(self, name: Thing, default: Thing, span: Span) -> Thing:
+        """With the default ABSENT, the variable is taken to be set: the program would fail otherwise."""
+
+        def look_up(key: Thing) -> Thing:
+            return value_at(self, self.environment, key, self._inherited(native(key), default, span), span)
+
+        return self.across_all([name], look_up, span)
+
+    def _inherited(self, name: str, default: Thing, span: Span) -> Thing:
+        if name in self.reading.defines:
+            self.reading.claimed_defines.add(name)
+            return text(self.reading.defines[name])
+        if _TOOLKIT_VARIABLE.fullmatch(name):
+            return text(TOOLKIT_ROOT)
+        if name in _ALWAYS_SET:
+            return Text(unknown(span) + plain("/"))
+        return Unknown(span, setting=name) if default is ABSENT else self.setting(name, default, span)
+
+    def putenv(self, name: Thing, thing: Thing, span: Span) -> None:
+        self.environment.put(name, thing, self.reach)
+        self.environment.open = False  # a variable with an unknown name is hardly one that is read later
+        if thing is not ABSENT:
+            self.note_variable(name, thing, span)
+
+    def note_variable(self, name: Thing, thing: Thing, span: Span) -> None:
+        for key in self.words(name):
+            for value in alternatives(self.spelled(thing)):
+                when = self.reach & key.when & value.when
+                self.reading.add(SetsVariable(key.span() or span, when, Site(span), key.text, value.text))
+
+    def environment_method(self, method: str, call: Call) -> Thing:
+        name, span = call.get(0, "key"), call.span
+        if method in ("get", "pop", "setdefault"):
+            value = self.getenv(name, call.get(1, "default"), span)
+            if method != "get":
+                self.across(name, lambda key: self.putenv(key, value if method == "setdefault" else ABSENT, span))
+            return value
+        if method == "update":
+            for key, value, when in updated(self, updated(self, Table(), name), table_of(call.keywords)).rows():
+                with self.only_if(when):
+                    self.putenv(key, value, span)
+            return None
+        if method == "has_key":
+            return compare(self, "!=", self.getenv(name, None, span), None, span)
+        return Table(open=True) if method == "copy" else Unknown(span)

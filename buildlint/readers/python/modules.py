@@ -1,0 +1,129 @@
+"""Imports: modules of the project are run, and all others are modelled or unknown."""
+
+import ast
+from dataclasses import dataclass
+
+from buildlint.files.tree import absolute, resolve
+from buildlint.model.conditions import ALWAYS
+from buildlint.model.source import Span
+from buildlint.readers.interpreter.scopes import Scope
+from buildlint.readers.interpreter.statements import Interpreter
+from buildlint.readers.interpreter.syntax import parse_python
+from buildlint.readers.interpreter.things import Thing, Unknown, text
+from buildlint.readers.reading import Reading
+
+MAX_MODULES = 24
+MAX_MODULE_BYTES = 40_000  # helpers of a build are small; the library that is being built is not
+
+# These are modelled, also in the repositories that they come from.
+_LIBRARIES = {"torch", "numpy", "setuptools", "distutils", "packaging", "os", "sys", "platform", "subprocess", "re"}
+_BUILD_TOPICS = (b"nvcc", b"cuda", b"CUDA", b"nvToolsExt", b"nvtx", b"mkl", b"environ", b"getenv", b"platform", b"std=")
+
+
+@dataclass(eq=False)
+class Import:
+    """A module of the project, or a name in one. It is run when the name is first used."""
+
+    path: str  # without .py or /__init__.py
+    name: str = ""
+
+
+class Modules(Interpreter):
+    def __init__(self, reading: Reading, path: str) -> None:
+        super().__init__(reading)
+        self.path = path
+        self.folder = path.rpartition("/")[0]
+        self.modules: dict[str, Scope | None] = {}
+        self._star_imports: dict[Scope, list[Thing]] = {}
+
+    def knows(self, name: str) -> bool:
+        """Whether a dotted name from outside the project has a model."""
+        return False
+
+    def run_file(self, path: str) -> Scope | None:
+        self.modules[path] = None
+        if source := self.reading.tree.source(path):
+            scope = self.modules[path] = Scope(parse_python(source))
+            scope.set("__file__", text(absolute(path)), ALWAYS)
+            scope.set("__name__", text("__main__" if path == self.path else source.name), ALWAYS)
+            self.run_module(scope.script, scope)
+        return self.modules[path]
+
+    def execute(self, node: ast.stmt) -> None:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                name = alias.name if alias.asname else alias.name.partition(".")[0]
+                self.scope.set(alias.asname or name, self._module(name, 0, self.span(node)), self.reach)
+        elif isinstance(node, ast.ImportFrom):
+            module = self._module(node.module or "", node.level, self.span(node))
+            for alias in node.names:
+                if alias.name == "*":
+                    self._star_imports.setdefault(self.scope, []).append(module)
+                else:
+                    self.scope.set(alias.asname or alias.name, self._member(module, alias.name, node), self.reach)
+        else:
+            super().execute(node)
+
+    def _member(self, module: Thing, name: str, node: ast.stmt) -> Thing:
+        return (
+            Import(module.path, name) if isinstance(module, Import) else self.attribute(module, name, self.span(node))
+        )
+
+    def _module(self, name: str, level: int, span: Span) -> Thing:
+        here = self.scope.script.source.folder
+        if level:
+            starts = [resolve(here, "../" * (level - 1))]
+        elif name.partition(".")[0] in _LIBRARIES:
+            starts = []
+        else:
+            starts = [self.folder, here, "", "src"]
+        for start in starts:
+            path = None if start is None else resolve(start, name.replace(".", "/"))
+            if path is not None and (self._file_of(path) or self._holds_python(path)):
+                return Import(path)
+        return Unknown(span, name, key=name, imported=True)
+
+    def _file_of(self, path: str) -> str:
+        candidates = (f"{path}.py", f"{path}/__init__.py".lstrip("/"))
+        return next((file for file in candidates if file in self.reading.tree.paths), "")
+
+    def _holds_python(self, folder: str) -> bool:
+        return any(name.endswith(".py") for name in self.reading.tree.folders.get(folder, ()))
+
+    def variable(self, name: str, span: Span) -> Thing:
+        holder = self.scope.holder(name)
+        for module in self._star_imports.get(holder, ()) if name not in holder.slots else ():
+            if isinstance(module, Unknown) and self.knows(f"{module.name}.{name}"):
+                return self.attribute(module, name, span)
+            if isinstance(module, Import) and (scope := self._loaded(module.path)) and name in scope.slots:
+                return self._resolved(scope.get(name, self.reach), span)
+        return self._resolved(super().variable(name, span), span)
+
+    def attribute(self, subject: Thing, name: str, span: Span) -> Thing:
+        if isinstance(module := self._resolved(subject, span), Import):
+            return self._resolved(Import(module.path, name), span)
+        return super().attribute(module, name, span)
+
+    def _resolved(self, thing: Thing, span: Span) -> Thing:
+        seen = set()
+        while isinstance(thing, Import) and thing.name:
+            key, inner = (thing.path, thing.name), f"{thing.path}/{thing.name}".lstrip("/")
+            if self._file_of(inner):
+                return Import(inner)
+            scope = None if key in seen else self._loaded(thing.path)
+            seen.add(key)
+            if scope is None or thing.name not in scope.slots:
+                return Import(inner) if self._holds_python(inner) else Unknown(span, f".{thing.name}", key=key)
+            thing = scope.get(thing.name, self.reach)
+        return thing
+
+    def _loaded(self, path: str) -> Scope | None:
+        file = self._file_of(path)
+        is_new = file and file not in self.modules and len(self.modules) < MAX_MODULES
+        if is_new and self._is_worth_running(self.reading.tree.data(file)):
+            with self.reading.guarded(file):
+                self.run_file(file)
+        return self.modules.get(file)
+
+    def _is_worth_running(self, data: bytes) -> bool:
+        return len(data) <= MAX_MODULE_BYTES and any(topic in data for topic in _BUILD_TOPICS)
