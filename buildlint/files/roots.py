@@ -3,6 +3,7 @@
 import os
 import stat
 
+from buildlint.files.kinds import kind_of
 from buildlint.files.listing import upwards
 
 _MARKS = (
@@ -26,6 +27,13 @@ def project_root(path: str, config_folder: str | None) -> str:
             return folder
     here = os.getcwd()
     return here if start != path and here in candidates else start
+
+
+def is_project(folder: str) -> bool:
+    """Whether it looks like one, for a command that was not told to lint it."""
+    names = [] if _holds_many_projects(folder) else os.listdir(folder)
+    marks = (*_MARKS, ".git", "requirements.txt")
+    return any(name in marks or kind_of(name) not in (None, "text", "no-suffix", "python") for name in names)
 
 
 def _holds_many_projects(folder: str) -> bool:

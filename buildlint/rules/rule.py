@@ -7,6 +7,7 @@ from typing import NamedTuple
 from buildlint.model.conditions import Condition
 from buildlint.model.facts import Site
 from buildlint.model.report import Severity
+from buildlint.model.signatures import Signature
 from buildlint.model.source import Span
 from buildlint.model.toolchain import Tool
 from buildlint.project.project import Project
@@ -65,7 +66,7 @@ class Rule:
     sources: Sequence[str]  # upstream reports and documentation
     tools: Sequence[Tool] = ()  # whose versions decide it; findings name them
     breaks_on_old_toolkits: bool = False  # so it also warns for the oldest declared CUDA
-    signatures: Sequence[str] = ()  # regular expressions for the lines of a log that this fault causes
+    signatures: Sequence[Signature] = ()  # the errors that this fault leaves in a log
     cure: str = ""  # the help for a log line, where no line of a project is at hand
     checks: list[Check] = field(default_factory=list)
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from buildlint.knowledge.mkl import newest_mkl_in
+from buildlint.model.signatures import Signature
 from buildlint.model.source import SourceFile, Span
 from buildlint.model.versions import dotted
 from buildlint.project.project import Project
@@ -22,7 +23,13 @@ x86-64. A lock file or an exported environment gets one warning, and no fix.""",
     symptom="Floating point exception (SIGFPE in mkl_vml_serv_GetMinN)",
     example=Example({"requirements.txt": "mkl==2021.4.0\n"}, {"requirements.txt": "mkl==2023.1.0\n"}),
     sources=["https://github.com/pytorch/pytorch/issues/89817"],
-    signatures=[r"mkl_vml_serv_GetMinN"],
+    signatures=[
+        Signature(
+            "mkl_vml_serv",
+            "MKL from before 2022 divided by zero, as it does on AMD machines that expose only part of their CPUs",
+            (r"mkl_vml_serv_GetMinN(?<![0-9a-f ] [TtU] mkl_vml_serv_GetMinN)",),
+        )
+    ],
     cure="Use MKL 2022.2.1 or later (below 2024.1 beside PyTorch from the pytorch conda channel). "
     "The pip wheels of PyTorch 1.7 to 1.13 embed MKL 2020.0: there, move to PyTorch 2.0 or later",
 )

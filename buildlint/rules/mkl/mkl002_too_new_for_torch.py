@@ -6,6 +6,7 @@ from buildlint.model.conditions import NEVER, Condition, any_of
 from buildlint.model.facts import Environment
 from buildlint.model.packages import MKL_PACKAGES, RequiresPackage
 from buildlint.model.ranges import ANY, VersionRange, at_least
+from buildlint.model.signatures import Signature
 from buildlint.project.project import Project
 from buildlint.rules.mkl.advice import advice_for, why_not_fixed
 from buildlint.rules.mkl.pins import MAX_DISTINCT, Pins, is_on_linux_x86, is_read_alone, whole_solve
@@ -32,7 +33,13 @@ overwrites conda's files, until conda next touches MKL.""",
         {"environment.yml": _ENVIRONMENT.format("  - mkl>=2022.2.1,<2024.1\n")},
     ),
     sources=["https://github.com/pytorch/pytorch/issues/123097"],
-    signatures=[r"undefined (?:symbol:|reference to) .?iJIT_(?:NotifyEvent|IsProfilingActive|GetNewMethodID)"],
+    signatures=[
+        Signature(
+            "iJIT_",
+            "PyTorch from the pytorch conda channel needs symbols that MKL dropped in 2024.1",
+            (r"undefined (?:symbol:|reference to) .?iJIT_(?:NotifyEvent|IsProfilingActive|GetNewMethodID)",),
+        )
+    ],
     cure='Run conda install "mkl>=2022.2.1,<2024.1", or take PyTorch from pip or conda-forge',
 )
 

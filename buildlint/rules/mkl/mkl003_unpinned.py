@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from buildlint.model.conditions import NEVER, any_of
 from buildlint.model.facts import SetsVariable
 from buildlint.model.packages import RequiresPackage
+from buildlint.model.signatures import Signature
 from buildlint.project.project import Project
 from buildlint.rules.mkl import mkl002_too_new_for_torch
 from buildlint.rules.mkl.advice import advice_for, why_not_fixed
@@ -24,8 +25,11 @@ variants supply the version.""",
     example=Example({"requirements.txt": "mkl\n"}, {"requirements.txt": "mkl>=2022.2.1,<2026\n"}),
     sources=["https://pypi.org/project/mkl/"],
     signatures=[
-        r"libmkl_\w+\.so(?:\.[0-9]+)?: cannot open shared object file",
-        r"libmkl_\w+\.so(?:\.[0-9]+)? => not found",
+        Signature(
+            "libmkl_",
+            "the MKL library that the program was linked with is missing; MKL renames its libraries every few years",
+            (r"libmkl_\w+\.so(?:\.[0-9]+)?(?=: cannot open shared object file| => not found)",),
+        )
     ],
     cure="Install the MKL that has this library, and pin it: .so.1 is 2021, .so.2 is 2022 to 2025, and .so.3 is 2026. "
     "If it is installed, put its lib folder on LD_LIBRARY_PATH",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from buildlint.knowledge.mkl import mkl_releases, newest_mkl_in
 from buildlint.model.packages import RequiresPackage, Solve
 from buildlint.model.ranges import below
+from buildlint.model.signatures import Signature
 from buildlint.project.project import Project
 from buildlint.rules.mkl.advice import advice_for, why_not_fixed
 from buildlint.rules.mkl.pins import MAX_DISTINCT, Pins, whole_solve
@@ -27,7 +28,11 @@ output of a recipe. Separate extras, and lines for different platforms, may diff
     ),
     sources=["https://pypi.org/project/mkl-devel/"],
     signatures=[
-        r"Cannot install .{0,200}\bmkl(?:-include)?[=<>].{0,200}because these package versions have conflicting"
+        Signature(
+            "Cannot install ",
+            "MKL's packages are pinned to different releases",
+            (r"Cannot install .{0,200}\bmkl(?:-include|-devel)?[=<>].{0,200}because these package versions",),
+        )
     ],
     cure="Pin mkl, mkl-include, mkl-devel and mkl-static to one release",
 )

@@ -1,0 +1,190 @@
+"""What `doctor` says about this machine: a row for each tool, and the hazards among them."""
+
+import os
+import platform
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from buildlint.api.linting import Progress, in_order
+from buildlint.diagnosis.installations import installation_findings
+from buildlint.diagnosis.judging import RuleFault, findings_of
+from buildlint.host.cuda import Toolkit
+from buildlint.host.disk import existing, text_file
+from buildlint.host.machine import Machine, nvcc_flags, survey
+from buildlint.host.mkl import Mkl, embedded_mkl, find_mkl
+from buildlint.host.programs import Program
+from buildlint.host.python import PyTorch
+from buildlint.knowledge.cuda import cuda_release
+from buildlint.model.conditions import ALWAYS
+from buildlint.model.excerpts import Window, whole_file
+from buildlint.model.installation import Installation, Installed, LinkedMkl, is_published_wheel
+from buildlint.model.report import CheckedVersion, Result
+from buildlint.model.source import Span
+from buildlint.model.toolchain import NvtxPart
+from buildlint.model.versions import dotted, parse_version
+from buildlint.project.toolchains import notes_on
+from buildlint.rules.rule import Fault, Rule
+
+_NVTX_FILES: dict[NvtxPart, str] = {
+    "legacy-header": "nvToolsExt.h",
+    "legacy-library": "libnvToolsExt",
+    "nvtx3-header": "nvtx3/",
+    "nvtx3-cpp-header": "nvtx3.hpp",
+    "interop-library": "libnvtx3interop",
+}
+_VARIABLES = ("MKL_DEBUG_CPU_TYPE", "TORCH_DISTRIBUTED_DEBUG")
+
+
+class Row(NamedTuple):
+    tool: str
+    version: str
+    where: str = ""
+
+
+class Checkup(NamedTuple):
+    rows: list[Row]
+    result: Result
+
+
+def check_machine(python: str | None, rules: Sequence[Rule], progress: Progress) -> Checkup:
+    progress("looking at this machine's tools")
+    machine = survey(python)
+    progress("looking for MKL")
+    mkl = find_mkl(machine.python)
+    found = _installation(machine, mkl)
+    findings = installation_findings(found, rules, "this machine", builds=True)
+    findings += findings_of(_missing_headers(machine), rules)
+    versions = machine.versions("this machine")
+    checked = [
+        CheckedVersion(tool=v.tool, version=dotted(v.version), source=_source(machine, v.tool)) for v in versions
+    ]
+    result = Result(findings=in_order(findings), toolchains=tuple(checked), notes=tuple(notes_on(versions)))
+    return Checkup(list(_rows(machine, mkl, found.torch_mkl)), result)
+
+
+def _source(machine: Machine, tool: str) -> str:
+    places = {
+        "cuda": machine.toolkit and machine.toolkit.root,
+        "cmake": machine.cmake and machine.cmake.path,
+        "gcc": machine.compiler and machine.compiler.path,
+        "torch": machine.pytorch and machine.pytorch.folder,
+    }
+    return str(places[tool])
+
+
+def _rows(machine: Machine, mkl: list[Mkl], embedded: LinkedMkl | None) -> Iterator[Row]:
+    for toolkit in machine.toolkits:
+        yield from _toolkit_rows(toolkit, in_use=toolkit is machine.toolkit and len(machine.toolkits) > 1)
+    if not machine.toolkits:
+        yield Row("CUDA", "not found")
+    yield _program_row("CMake", machine.cmake)
+    yield _program_row("Clang" if machine.compiler and machine.compiler.is_clang else "GCC", machine.compiler)
+    python = machine.python
+    yield Row("Python", python.version or "unknown", _remarked(python.interpreter, python.trouble))
+    if torch := machine.pytorch:
+        origin = torch.package and (torch.package.channel or torch.package.manager)
+        build = f"for CUDA {torch.cuda}" if torch.cuda else "without CUDA"
+        yield Row("PyTorch", torch.version, _remarked(torch.folder, f"from {origin}" if origin else "", build))
+    else:
+        yield Row("PyTorch", "not found")
+    for name, version, ecosystem, path in mkl:
+        origin = {"pypi": f"pip's {name}", "conda": f"conda's {name}"}.get(ecosystem, "MKLROOT")
+        yield Row("MKL", version, _remarked(path, origin))
+    if embedded:
+        yield Row("MKL", embedded.name, _remarked(embedded.span.file.path, "embedded"))
+    elif not mkl:
+        yield Row("MKL", "not found")
+
+
+def _toolkit_rows(toolkit: Toolkit, in_use: bool) -> Iterator[Row]:
+    if not toolkit.exists:
+        yield Row("CUDA", "not found", f"{toolkit.origin} is {toolkit.root}, which {toolkit.trouble}")
+        return
+    remarks = toolkit.origin, "" if toolkit.nvcc else "no nvcc", toolkit.trouble, "in use" if in_use else ""
+    yield Row("CUDA", dotted(toolkit.version) or "unknown", _remarked(toolkit.root, *remarks))
+    files = [name for part, name in _NVTX_FILES.items() if part in toolkit.nvtx]
+    kinds = [kind for kind in ("legacy", "nvtx3") if f"{kind}-header" in toolkit.nvtx]
+    yield Row("  NVTX", ", ".join(kinds) or ("no headers" if files else "not found"), ", ".join(files))
+
+
+def _program_row(name: str, program: Program | None) -> Row:
+    if program is None:
+        return Row(name, "not found")
+    return Row(name, dotted(program.version) or "unknown", _remarked(program.path, program.trouble))
+
+
+def _remarked(path: str, *remarks: str) -> str:
+    return f"{path} ({', '.join(filter(None, remarks))})" if any(remarks) else path
+
+
+def _installation(machine: Machine, mkl: list[Mkl]) -> Installation:
+    found = Installation(is_x86=platform.machine().lower() in ("x86_64", "amd64"))
+    if sys.platform != "linux":
+        found.platform = "windows" if os.name == "nt" else "macos"
+    found.is_amd = "AuthenticAMD" in text_file("/proc/cpuinfo").text
+    found.offline_cpus = _place("/sys/devices/system/cpu/offline", r"[0-9][0-9,-]*")
+    found.mkl = [(m.name, Installed(whole_file(m.path), parse_version(m.version), m.ecosystem)) for m in mkl]
+    found.variables = [(name, os.environ[name], whole_file(f"${name}")) for name in _VARIABLES if name in os.environ]
+    if (toolkit := machine.toolkit) and toolkit.nvcc and toolkit.version:
+        found.nvcc = Installed(whole_file(toolkit.nvcc.path), toolkit.version)
+    if (compiler := machine.compiler) and compiler.version:
+        found.compiler = Installed(whole_file(compiler.path), compiler.version)
+        found.compiler_family = "clang" if compiler.is_clang else "gcc"
+        found.allows_unsupported_compiler = "-allow-unsupported-compiler" in nvcc_flags()
+    if machine.pytorch and parse_version(machine.pytorch.version):
+        _add_pytorch(found, machine.pytorch)
+    return found
+
+
+def _add_pytorch(found: Installation, torch: PyTorch) -> None:
+    span = _place(os.path.join(torch.folder, "version.py"), re.escape(torch.version)) or whole_file(torch.folder)
+    found.torch = Installed(span, parse_version(torch.version))
+    if torch.package and torch.package.manager == "conda":
+        found.torch = found.torch._replace(ecosystem="conda", channel=torch.package.channel)
+    elif is_published_wheel(torch.version):
+        found.torch = found.torch._replace(ecosystem="pypi")
+    found.torch_cuda = parse_version(torch.cuda)
+    # It records the compiler's flags, as torch.__config__.show() prints them.
+    macros = os.path.join(torch.folder, "include", "caffe2", "core", "macros.h")
+    found.hash_macro = _place(macros, r"(?<=-D)PGNCCL_ENABLE_HASH\b(?!.*-UPGNCCL_ENABLE_HASH)")
+    if embedded := embedded_mkl(torch):
+        found.torch_mkl = LinkedMkl(whole_file(embedded[0]), *embedded[1])
+
+
+def _place(path: str, pattern: str) -> Span | None:
+    window = Window(path)
+    window.slide(0, text_file(path).text)
+    match = re.search(pattern, window.text)
+    return window.span(*match.span()) if match else None
+
+
+def _missing_headers(machine: Machine) -> Iterator[RuleFault]:
+    for toolkit in machine.toolkits:
+        is_for_builds = toolkit.nvcc or (toolkit is machine.toolkit and toolkit.origin != "pip")
+        expected = toolkit.version and "nvtx3-header" in cuda_release(toolkit.version).nvtx
+        if is_for_builds and expected and "nvtx3-header" not in toolkit.nvtx:
+            yield (
+                "NVTX003",
+                Fault(
+                    whole_file(toolkit.nvcc.path if toolkit.nvcc else toolkit.root),
+                    ALWAYS,
+                    f"the CUDA {dotted(toolkit.version)} toolkit in {toolkit.root} lacks its NVTX headers",
+                    _how_to_get_headers(toolkit),
+                    symptom="fatal error: nvtx3/nvToolsExt.h: No such file or directory",
+                    severity="warning",
+                    notes=["it matters only for code that uses NVTX"],
+                ),
+            )
+
+
+def _how_to_get_headers(toolkit: Toolkit) -> str:
+    version = dotted(toolkit.version)
+    if toolkit.is_conda:
+        return f"Run conda install cuda-nvtx-dev cuda-version={version}"
+    if existing(toolkit.root, "../../nvidia_*.dist-info"):
+        return f'Run pip install "nvidia-nvtx=={version}.*"'
+    return (
+        f"Install the toolkit's NVTX package, which is cuda-nvtx-{version.replace('.', '-')} in NVIDIA's repositories"
+    )

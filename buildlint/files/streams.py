@@ -1,0 +1,163 @@
+"""Files of any size, read piece by piece and unpacked on the way."""
+
+import codecs
+import gzip
+import io
+import lzma
+import os
+import stat
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import chain
+from typing import IO, TYPE_CHECKING
+
+from buildlint.files.decoding import sniff_encoding
+from buildlint.model.errors import Unreadable
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+CHUNK_BYTES = 2**17
+# An archive is refused when it unpacks past both. Real traces shrink about thirtyfold, and wheels about threefold.
+MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_UNPACKING_RATIO = 100
+
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def check_unpacked_size(unpacked: int, packed: int) -> None:
+    if unpacked > max(MAX_UNPACKED_BYTES, packed * MAX_UNPACKING_RATIO):
+        raise Unreadable(
+            f"it unpacks past the limit: over {MAX_UNPACKED_BYTES // 2**30} GB"
+            f" and over {MAX_UNPACKING_RATIO} times its own size"
+        )
+
+
+class CutShort(Unreadable):
+    """A compressed stream ends before its end mark."""
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Turns what the unpackers and the disk raise into a reason for skipping the file."""
+    try:
+        yield
+    except EOFError:
+        raise CutShort("damaged archive: it is truncated") from None
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+        raise Unreadable(f"damaged archive: {error}") from None
+    except OSError as error:
+        raise Unreadable((error.strerror or str(error)).lower()) from None
+
+
+class Stream:
+    """The content of a file or a pipe, out of its gzip wrapping if it has one. It can be read once."""
+
+    def __init__(self, path: str, file: IO[bytes], progress: Callable[[int], None] = lambda bytes_read: None) -> None:
+        self.path = path  # as users see it
+        self._file = file
+        self._progress = progress
+        with refusing_damage():
+            self._packed = _Counted(file)
+        self.is_gzip = self._packed.start.startswith(_GZIP_MAGIC)
+        self._rest = self._read()
+        self.head = next(self._rest, b"")  # the first chunk, which tells the kind of content
+
+    def chunks(self) -> Iterator[bytes]:
+        return chain([self.head], self._rest)
+
+    @cached_property
+    def encoding(self) -> tuple[bytes, str] | None:
+        """The byte order mark and the encoding, or None for binary data."""
+        try:
+            return sniff_encoding(self.head)
+        except Unreadable:
+            return None
+
+    @cached_property
+    def head_text(self) -> str:
+        return self.head[len(self.encoding[0]) :].decode(self.encoding[1], "replace") if self.encoding else ""
+
+    def texts(self) -> Iterator[str]:
+        """The chunks as text. A byte that is not valid UTF-8 becomes a lone surrogate."""
+        mark, encoding = self.encoding or (b"", "utf-8")
+        decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if encoding == "utf-8" else "replace")
+        yield decoder.decode(self.head[len(mark) :])
+        yield from map(decoder.decode, self._rest)
+        yield decoder.decode(b"", final=True)
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """The content as a file that can be read in any order. A pipe's goes through a temporary file."""
+        if not self.is_gzip and is_regular(self._file):
+            yield self._file
+        else:
+            with spooled(self.chunks()) as copy:
+                yield copy
+
+    def _read(self) -> Iterator[bytes]:
+        packed = io.BufferedReader(self._packed, CHUNK_BYTES)
+        content = gzip.GzipFile(fileobj=packed) if self.is_gzip else packed
+        unpacked = 0
+        chunk = b""
+        try:
+            with refusing_damage():
+                # read1, because read drops what it has unpacked when the archive turns out to be truncated.
+                while piece := content.read1(CHUNK_BYTES):
+                    chunk += piece
+                    unpacked += len(piece)
+                    if len(chunk) >= CHUNK_BYTES:
+                        check_unpacked_size(unpacked, self._packed.size or self._packed.count)
+                        self._progress(unpacked)
+                        yield chunk
+                        chunk = b""
+        except CutShort:
+            if chunk:
+                yield chunk
+            raise
+        if chunk:
+            yield chunk
+
+
+class _Counted(io.RawIOBase):
+    """Shows the first bytes of a file that may be a pipe, and counts what is read."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.size = os.fstat(file.fileno()).st_size if is_regular(file) else 0
+        self.start = self._unread = file.read(len(_GZIP_MAGIC))
+        self.count = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        room = memoryview(buffer)
+        data, self._unread = self._unread or self._file.read(len(room)), b""
+        room[: len(data)] = data
+        self.count += len(data)
+        return len(data)
+
+
+def is_regular(file: IO[bytes]) -> bool:
+    return stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+
+
+def chunks_of(file: IO[bytes], progress: Callable[[int], None] = lambda bytes_read: None) -> Iterator[bytes]:
+    bytes_read = 0
+    while chunk := file.read(CHUNK_BYTES):
+        bytes_read += len(chunk)
+        progress(bytes_read)
+        yield chunk
+
+
+@contextmanager
+def spooled(chunks: Iterator[bytes]) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as copy:
+        copy.writelines(chunks)
+        copy.seek(0)
+        yield copy

@@ -1,0 +1,1 @@
+"""Streaming readers for what a build or a run produced: logs, reports, wheels, libraries and traces."""

@@ -1,0 +1,143 @@
+"""The output of `torch.utils.collect_env` and `torch.__config__.show()`.
+
+People paste it quoted, bulleted, collapsed and among prose, so each entry is found by its key, wherever it stands.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from buildlint.knowledge.mkl_builds import mkl_build
+from buildlint.model.installation import Installation, Installed, LinkedMkl, is_published_wheel
+from buildlint.model.packages import MKL_PACKAGES, Ecosystem
+from buildlint.model.source import Span
+from buildlint.model.versions import parse_version
+from buildlint.readers.artifacts.log import Page
+
+MAX_REPORTS = 100
+_MAX_REPORT_CHARACTERS = 2**16
+
+_MARKS = ("PyTorch version", "PyTorch built with", "[conda", "[pip", "Math Kernel Library", "Build settings")
+_BLANK = r"[^\S\n]"
+_COLON = r"[*`]{0,2}:(?:[*`]|[^\S\n]){0,80}"  # Markdown's emphasis may close on either side
+_NUMBER = r"(?P<value>[0-9]{1,9}(?:\.[0-9]{1,9}){0,4}(?:[\w.+]{0,40}\w)?)"
+_PACKAGE = r"(?P<name>(?:py)?torch|mkl(?:[-_](?:include|devel|static))?)"
+_PATTERNS = {
+    "torch": rf"PyTorch(?: version)?{_COLON}{_NUMBER}",
+    "torch-cuda": rf"CUDA used to build PyTorch{_COLON}{_NUMBER}",
+    "nvcc": rf"CUDA runtime version{_COLON}{_NUMBER}",
+    "gcc": rf"GCC version{_COLON}(?:\([^()\n]{{0,120}}\){_BLANK}*)?{_NUMBER}",
+    "system": rf"OS(?<!\wOS){_COLON}(?P<value>[^\n]{{0,60}}?(?:\(\w+\)|(?=\r?\n)|.{{20}}))",
+    "machine": rf"Architecture{_COLON}(?P<value>\w{{1,20}})",
+    "amd": rf"(?:Vendor ID|Model name){_COLON}(?P<value>(?:Authentic)?AMD)",
+    "offline": rf"Off-line CPU\(s\) list{_COLON}(?P<value>[0-9][0-9,-]{{0,200}})",
+    "pip": rf"\[pip3?\\?\]{_BLANK}+{_PACKAGE}(?:==|{_BLANK}+\(?){_NUMBER}",
+    "conda": rf"\[conda\\?\]{_BLANK}+{_PACKAGE}{_BLANK}+{_NUMBER}"
+    rf"(?:{_BLANK}+(?P<build>[\w.]+)(?:{_BLANK}+(?P<channel>[\w:/.-]+))?)?",
+    "mkl-banner": r"Math Kernel Library Version (?P<value>20[0-9.]{2,9})[ -]Product Build (?P<date>20[0-9]{6})",
+    "msvc": r"- (?P<value>MSVC) [0-9]",
+    "built-version": rf"TORCH_VERSION={_NUMBER}",
+    "hash-macro": r"-(?P<name>[DU]) ?(?P<value>PGNCCL_ENABLE_HASH)\b",
+    "build-settings": r"(?P<value>Build settings):",
+}
+# A second one of these begins another report.
+_OPENERS = ("torch", "mkl-banner", "build-settings")
+
+
+class _Entry(NamedTuple):
+    span: Span  # of the value
+    value: str
+    parts: dict[str, str]
+
+
+_Report = dict[str, _Entry]
+
+
+class EnvironmentReports:
+    def __init__(self) -> None:
+        self._reports: list[_Report] = []
+        self._last_mark = -_MAX_REPORT_CHARACTERS
+        self.left_out = False  # there were more than MAX_REPORTS
+
+    def read(self, page: Page) -> None:
+        window = page.window
+        if self.left_out:
+            return
+        if any(mark in window.text for mark in _MARKS):
+            self._last_mark = window.offset + page.end
+        elif window.offset + page.start - self._last_mark >= _MAX_REPORT_CHARACTERS:
+            return
+        matches = [(match, key) for key, pattern in _PATTERNS.items() for match in page.matches(pattern)]
+        for match, key in sorted(matches, key=lambda found: found[0].start()):
+            parts = match.groupdict("")
+            if key in ("pip", "conda"):
+                key = f"{key} {parts['name'].replace('_', '-')}"
+            report = self._report_for(key, match["value"])
+            if key not in report or (key == "hash-macro" and parts["name"] != report[key].parts["name"]):
+                report[key] = _Entry(window.span(*match.span("value")), match["value"], parts)
+
+    def _report_for(self, key: str, value: str) -> _Report:
+        last = self._reports[-1] if self._reports else None
+        # Every rank of a job prints the same lines, so a report that holds just those goes on.
+        if last is None or (key in _OPENERS and key in last and (last[key].value != value or "system" in last)):
+            if len(self._reports) == MAX_REPORTS:
+                self.left_out = True
+                return {}
+            self._reports.append({})
+        return self._reports[-1]
+
+    def installations(self) -> Iterator[Installation]:
+        for report in self._reports:
+            installation = _installation(report)
+            if installation.torch or installation.mkl or installation.torch_mkl or "build-settings" in report:
+                yield installation
+
+
+def _installation(report: _Report) -> Installation:
+    def value(key: str) -> str:
+        return report[key].value if key in report else ""
+
+    def tool(key: str) -> Installed | None:
+        return Installed(report[key].span, parse_version(value(key))) if key in report else None
+
+    found = Installation(torch=_torch(report), nvcc=tool("nvcc"), compiler=tool("gcc"))
+    if "Windows" in value("system") or "msvc" in report:
+        found.platform = "windows"
+    elif re.match(r"(?i)mac ?OS", value("system")):
+        found.platform = "macos"
+    found.is_x86 = not re.search(r"aarch64|arm64|ppc64|s390", f"{value('system')} {value('machine')}")
+    found.is_amd = "amd" in report
+    found.offline_cpus = report["offline"].span if "offline" in report else None
+    found.torch_cuda = parse_version(value("torch-cuda"))
+    if banner := report.get("mkl-banner"):
+        found.torch_mkl = LinkedMkl(banner.span, *mkl_build(banner.parts["date"]))
+    if "build-settings" in report and (macro := report.get("hash-macro")) and macro.parts["name"] == "D":
+        found.hash_macro = macro.span
+    for name in MKL_PACKAGES:
+        # conda lists pip's packages too, and pip some of conda's.
+        if entry := report.get(f"conda {name}") or report.get(f"pip {name}"):
+            found.mkl.append((name, _package(entry)))
+    return found
+
+
+def _package(entry: _Entry) -> Installed:
+    channel = entry.parts.get("channel", "pypi").rstrip("/").rpartition("/")[2]
+    ecosystem: Ecosystem = "pypi" if channel == "pypi" or entry.parts["build"] == "pypi_0" else "conda"
+    return Installed(entry.span, parse_version(entry.value), ecosystem, channel if ecosystem == "conda" else "")
+
+
+def _torch(report: _Report) -> Installed | None:
+    conda = report.get("conda pytorch")
+    entry = report.get("torch") or conda or report.get("conda torch") or report.get("pip torch")
+    if entry is None:
+        built = report.get("built-version")
+        return Installed(built.span, parse_version(built.value)) if built else None
+    version = parse_version(entry.value)
+    if not is_published_wheel(entry.value):
+        return Installed(entry.span, version)
+    # conda's builds have no suffix such as +cu117.
+    if conda and "+" not in entry.value and parse_version(conda.value) == version:
+        return _package(conda)._replace(span=entry.span)
+    # With neither a suffix nor pip's list, nothing says where it came from.
+    from_pip = "+" in entry.value or "pip torch" in report or "conda torch" in report
+    return Installed(entry.span, version, "pypi" if from_pip else "system")
