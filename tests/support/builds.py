@@ -1,12 +1,22 @@
 """The facts that a build file gives, in a form that is short to compare."""
 
 from buildlint.findings.reach import reach
-from buildlint.model.facts import Compiles, DefinesMacro, SetsStandard, SetsVariable, Stops, TargetsGpu, UsesLibrary
+from buildlint.model.facts import (
+    BuildsTorchExtension,
+    Compiles,
+    DefinesMacro,
+    SetsStandard,
+    SetsVariable,
+    Stops,
+    TargetsGpu,
+    UsesLibrary,
+)
 from buildlint.model.toolchain import Toolchain
 from buildlint.model.versions import parse_version
 from tests.support.projects import load, write
 
 _NAMES = {
+    BuildsTorchExtension: lambda fact: "extension",
     Compiles: lambda fact: fact.path,
     DefinesMacro: lambda fact: f"{fact.name}={fact.value}",
     SetsStandard: lambda fact: f"{fact.language} {fact.year}",

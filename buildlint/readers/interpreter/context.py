@@ -6,11 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from time import process_time
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.errors import Unreadable
 from buildlint.model.facts import Site, Stops
-from buildlint.model.source import Span
+from buildlint.model.source import SourceFile, Span
 from buildlint.model.values import MAX_ALTERNATIVES, Value, Word, alternatives, bounded, plain, under, unknown
 from buildlint.readers.deciding import change_from
 from buildlint.readers.interpreter.things import (
@@ -32,6 +33,7 @@ from buildlint.readers.interpreter.things import (
 from buildlint.readers.reading import Reading
 
 BASE_STEPS = 300_000  # and one more for each character of the files that are evaluated
+MAX_SECONDS = 8  # of CPU time, for tests so entangled that each step is slow
 MAX_ENTRIES = 20_000
 _MAX_NESTING = 16
 _IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}  # a package is taken to be installed
@@ -55,7 +57,8 @@ class Context(ABC):
         self.reading = reading
         self.reach = ALWAYS
         self.handlers: list[Handler] = []  # innermost last
-        self.steps_left = BASE_STEPS
+        self.steps_left = self._next_look_at_clock = BASE_STEPS
+        self._deadline = process_time() + MAX_SECONDS
         self.jumps = 0  # how often an exception or an exit has left the code that was running
 
     @abstractmethod
@@ -69,6 +72,15 @@ class Context(ABC):
         self.steps_left -= steps + self.reach.depth  # each test that led here makes all further work slower
         if self.steps_left < 0:
             raise Unreadable("its evaluation takes too many steps")
+        if self.steps_left < self._next_look_at_clock:
+            self._next_look_at_clock = self.steps_left - 100
+            if process_time() > self._deadline:
+                raise Unreadable(f"its evaluation takes more than {MAX_SECONDS} seconds")
+
+    def allow_for(self, source: SourceFile) -> None:
+        """Adds the steps that running a file once may take."""
+        self.steps_left += len(source.text)
+        self._next_look_at_clock += len(source.text)
 
     @contextmanager
     def only_if(self, condition: Condition) -> Iterator[bool]:

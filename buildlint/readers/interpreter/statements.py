@@ -34,7 +34,7 @@ class Interpreter(Calls):
 
     def run_module(self, script: Script, scope: Scope) -> None:
         """Runs a whole file, whatever the condition under which it was first needed."""
-        self.steps_left += len(script.source.text)
+        self.allow_for(script.source)
         outer = self.reach, self.handlers
         self.reach, self.handlers = ALWAYS, []
         try:

@@ -67,7 +67,10 @@ class MesonProject(MesonProbes):
     def _run_file(self, path: str) -> None:
         if path in self._open or not (source := self.reading.tree.source(path)):
             return
-        self.steps_left += -len(source.text) if path in self._reached else len(source.text)
+        if path in self._reached:
+            self.spend(len(source.text))
+        else:
+            self.allow_for(source)
         self._reached.add(path)
         script = None
         with self.reading.guarded(path):

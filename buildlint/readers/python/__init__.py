@@ -7,15 +7,15 @@ from buildlint.model.toolchain import Platform
 from buildlint.readers.reading import Reading
 
 # Parsing is slow, so a file has to name something that a rule looks for, and a way to put it to use.
-_IMPORTS_BUILDER = re.compile(rb"\n[ \t]*(?:from|import) [^\n]*(?:cpp_extension|setuptools|distutils|pybind11|cffi)")
-_BUILDS = re.compile(rb"Extension\(|set_source\(|cpp_extension(?:\.| import [^\n]*| import \([^)]{0,500})load")
+_IMPORTS_BUILDER = re.compile(rb"\n[ \t]*(?:from|import) [^\n]*(?:cpp_extension|setuptools|distutils|pybind11)")
+_BUILDS = re.compile(rb"Extension\(|cpp_extension(?:\.| import [^\n]*| import \([^)]{0,500})load")
 _BUILD_INPUT = re.compile(rb"""["'=,](?:sm|compute)_|-std=|CUDA_ARCH_LIST|nvToolsExt|nvtx3|PGNCCL|\.cu["']""")
 _RUNS = re.compile(rb"subprocess(?:\.\w+\(| import| as )|os\.system")
 _COMMAND = re.compile(
     rb"""lnvToolsExt|lnvtx3|PGNCCL|-gencode|-arch[=\s'",]+(?:sm|compute)_|CUDA_ARCHITECTURES=|-ccbin"""
     rb"""|install['", ][^()\n]{0,200}?(?:['" ]mkl|torch[=<~])"""
 )
-_LOADS = re.compile(rb"DLL\(|LoadLibrary|dlopen|_library\(|shutil\.copy")
+_LOADS = re.compile(rb"DLL\(|LoadLibrary|dlopen|_library\(|set_source\(|shutil\.copy")
 _UNIX_LIBRARY = re.compile(rb"nvToolsExt(?![0-9])|nvtx3interop")
 _VARIABLES = (b"MKL_DEBUG_CPU_TYPE", b"PGNCCL_ENABLE_HASH")
 
@@ -51,7 +51,7 @@ def _matters(path: str, data: bytes, platform: Platform) -> bool:
     if any(name in data for name in _VARIABLES):
         return b"env" in data or b"xtension" in data
     runs = (b"subprocess" in data or b"os.system" in data) and _RUNS.search(data) and _COMMAND.search(data)
-    builds = (b"xtension" in data or b".set_source(" in data) and _builds(data)
+    builds = b"xtension" in data and _builds(data)
     return bool(runs or builds) and b"\ndef CUDAExtension(" not in data  # PyTorch's own builder is modelled
 
 

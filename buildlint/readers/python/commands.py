@@ -50,15 +50,15 @@ def _model(result: Callable[[Text], Thing], checked: bool = False) -> Model:
 
 
 def _run(machine: Machine, command: Thing, words: list[Word], call: Call) -> None:
-    if not machine.runs_commands or not any(_PROGRAM.search(word.text) for word in words):
-        return
-    from buildlint.readers.shell import Shell
-
     variables = updated(machine, Table(), machine.environment)
     for name, value, when in updated(machine, Table(), call.get(None, "env")).rows(machine.reach):
         variables.put(name, value, when)
         with machine.only_if(when):
             machine.note_variable(name, value, call.span)
+    if not machine.runs_commands or not any(_PROGRAM.search(word.text) for word in words):
+        return
+    from buildlint.readers.shell import Shell
+
     exported = {
         key.text: under(machine.spelled(value), when)
         for name, value, when in variables.rows(machine.reach)

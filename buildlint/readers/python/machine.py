@@ -158,8 +158,11 @@ class Machine(Modules):
         name, span = call.get(0, "key"), call.span
         if method in ("get", "pop", "setdefault"):
             value = self.getenv(name, call.get(1, "default"), span)
-            if method != "get":
-                self.across(name, lambda key: self.putenv(key, value if method == "setdefault" else ABSENT, span))
+            if method == "pop":
+                self.putenv(name, ABSENT, span)
+            elif method == "setdefault":
+                with self.only_if(compare(self, "==", self.getenv(name, None, span), None, span)):
+                    self.putenv(name, call.get(1), span)
             return value
         if method == "update":
             for key, value, when in updated(self, updated(self, Table(), name), table_of(call.keywords)).rows():
