@@ -3,7 +3,7 @@
 from functools import cache
 
 from buildlint.knowledge.tables import table
-from buildlint.model.ranges import VersionRange, at_least, below
+from buildlint.model.ranges import VersionRange, at_least, below, starting_with
 from buildlint.model.versions import Version, parse_version
 
 
@@ -25,3 +25,12 @@ def replacement_wheel() -> tuple[Version, list[str]]:
     """The nearest release with a sound MKL, and the builds that it has, such as "cu117"."""
     wheels = table("torch_packages")["old-mkl"]
     return parse_version(wheels["replacement"]), wheels["replacement-builds"]
+
+
+def cuda_of_default_wheel(versions: VersionRange) -> Version:
+    """The major CUDA version of the Linux x86-64 wheel that PyPI serves for a range, or () where it is not known."""
+    selected = next((series for series in reversed(torch_series()) if versions & starting_with(series)), ())
+    for major, (first, last) in table("torch_packages")["default-cuda"].items():
+        if versions.capped and parse_version(first) <= selected <= parse_version(last):
+            return (int(major),)
+    return ()

@@ -2,5 +2,6 @@
 
 from buildlint.readers.shell.interpreter import Shell
 from buildlint.readers.shell.script_files import read
+from buildlint.readers.shell.session import Session
 
-__all__ = ["Shell", "read"]
+__all__ = ["Session", "Shell", "read"]

@@ -33,7 +33,7 @@ def _printf(call: Call) -> Condition:
                 filling = plain("\n") if match[0] == "\\n" else lists.item(rest, 0)
                 rest = rest if match[0] == "\\n" else lists.without_first(rest)
                 shell.print((*template.part(done, match.start()).pieces, *filling), call.when)
-                shell.spend(1)
+                shell.budget.spend(1)
                 done = match.end()
             shell.print(template.part(done).pieces, call.when)
             if len(rest) in (0, waiting):

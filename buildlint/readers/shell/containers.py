@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from buildlint.model.facts import Environment, SetsVariable, Site
-from buildlint.model.values import UNKNOWN, Word, plain, split, unknown
+from buildlint.model.values import UNKNOWN, Value, Word, choose, plain, split, unknown
 from buildlint.readers.images import read_image
 from buildlint.readers.shell.call import Call, Handler
 from buildlint.readers.shell.lists import each_first, without_first
@@ -24,9 +24,7 @@ def _docker(call: Call) -> None:
     words = call.words[2:] if call.texts[:1] in (["container"], ["image"], ["buildx"]) else call.arguments
     action, words = words[0].text if words else "", words[1:]
     if action == "build":
-        for argument in call.values_of("--build-arg"):
-            if ":" in argument.text:
-                _use(call, argument.part(argument.text.find("=") + 1))
+        _build(call)
     elif action in ("run", "create", "pull", "exec"):
         index = 0
         while index < len(words) and (words[index].text.startswith("-") or _may_be_options(words, index)):
@@ -36,6 +34,20 @@ def _docker(call: Call) -> None:
         options, rest = call._replace(words=[call.words[0], *words[:index]]), without_toolkit_version(words[index:])
         for at, when in each_first(rest, call.when):
             _run_in_container(options._replace(when=when), rest[at], without_first(rest), action != "exec")
+
+
+def _build(call: Call) -> None:
+    from buildlint.readers.dockerfile import read_build  # which runs shells in its turn
+
+    context = call.texts[-1]
+    file = next((word.text for word in call.values_of("-f", "--file")), posixpath.join(context, "Dockerfile"))
+    arguments: dict[str, Value] = {}
+    for word in without_toolkit_version(call.values_of("--build-arg")):
+        name, equals, _ = word.text.partition("=")
+        value = word.part(len(name) + 1).pieces if equals else call.shell.variables.get(name, call.when) or unknown()
+        arguments[name] = choose(word.when, value, arguments.get(name, unknown()))
+    if path := call.shell.locate(file):
+        read_build(call.shell.reading, path, arguments, call.when)
 
 
 def _may_be_options(words: list[Word], index: int) -> bool:

@@ -33,7 +33,7 @@ def _copy(call: Call) -> Condition | None:
 
 
 def copy_from_toolkit(call: Call, source: Word) -> Condition | None:
-    """Notes that a part of NVTX is copied. Where the script goes on without it, gives the condition that it is there."""
+    """Notes that a part of NVTX is copied. Where the script can do without it, gives whether it is there."""
     shell, path = call.shell, source.text
     part = nvtx_part_at(path)
     if not part or _NOT_THE_TOOLKIT.search(path) or shell.locate(path) is not None:

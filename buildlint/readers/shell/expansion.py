@@ -72,7 +72,7 @@ class Expander:
                 found = [expanded for word in found for expanded in _with_braces_expanded(word)]
             words += found
             pending = []
-        self.shell.spend(len(words) // 10)
+        self.shell.budget.spend(len(words) // 10)
         return words[: lists.MAX_WORDS]
 
     def calculation(self, node: Calculation, when: Condition) -> Value:
@@ -122,7 +122,7 @@ class Expander:
             value = self.shell.capture(part.body, when, script.span(part.start, part.end))
         else:
             value = self.calculation(part, when)
-        self.shell.spend(len(value) // 10 + sum([len(piece.text) for piece in value]) // 500)
+        self.shell.budget.spend(len(value) // 10 + sum([len(piece.text) for piece in value]) // 500)
         return under(value, present)
 
     def _parameter(self, node: Parameter, when: Condition, separator: str) -> Value:

@@ -27,7 +27,7 @@ def _filter(change: Filter) -> Handler:
         if shell.output is None and not is_grep:
             return None
         for text in alternatives(shell.input or unknown(call.span)):
-            shell.spend(1)
+            shell.budget.spend(1)
             lines = split(text.pieces, _LINE_END)
             is_small = len(lines) <= _MAX_LINES and all(len(line.text) <= MAX_MATCHED_LENGTH for line in lines)
             result = change(call, lines) if text.known and is_small and UNKNOWN not in "".join(call.texts) else None

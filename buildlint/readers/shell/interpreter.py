@@ -9,23 +9,22 @@ from copy import copy
 
 from buildlint.files.tree import absolute
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
-from buildlint.model.errors import Unreadable
-from buildlint.model.facts import BuildSystem, Environment, SetsVariable, Site, Stops
+from buildlint.model.facts import BuildSystem, Environment, Site, Stops
 from buildlint.model.source import Span
 from buildlint.model.values import UNKNOWN, Piece, Value, Word, alternatives, plain, seen_from, under, unknown, word_of
 from buildlint.readers.deciding import holds
 from buildlint.readers.reading import Reading
 from buildlint.readers.shell import predicates, simple, syntax
+from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.expansion import Expander
 from buildlint.readers.shell.interest import is_interesting
 from buildlint.readers.shell.lists import visible
-from buildlint.readers.shell.parser import Parsed, parse
+from buildlint.readers.shell.parser import parse_text
 from buildlint.readers.shell.programs import dispatch
 from buildlint.readers.shell.script import Script, variants
-from buildlint.readers.shell.variables import Saved, Variables
+from buildlint.readers.shell.variables import Saved, Variables, read_setting
 from buildlint.readers.shell.workspace import Workspace
 
-MAX_STEPS = 50_000  # and one more for each few characters that the caller hands over
 MAX_CALL_DEPTH = 12
 MAX_TURNS = 64
 
@@ -57,6 +56,7 @@ class Shell:
         self.on_command = on_command
         self.variables = Variables(reading, {"PWD": plain(absolute(folder)), **(variables or {})})
         self.workspace = Workspace(reading)
+        self.budget = Budget()
         self.expander = Expander(self)
         self.functions: dict[str, tuple[Script, syntax.Command]] = {}
         self.path = ""  # of the script file that was started, if any
@@ -76,16 +76,13 @@ class Shell:
         self.is_nested = False  # in a process of its own, whose end is not the build's
         self.running: tuple[str, ...] = ()  # the script files that have led here
         self._failed = NEVER
-        self._allowed: set[Value] = set()
-        self._steps = [MAX_STEPS]
-        self._parsed: dict[str, Parsed] = {}
 
     def run(self, script: Value, when: Condition = ALWAYS, origin: Span | None = None) -> Condition:
         """Runs a script, and gives the condition under which it succeeds.
 
         `origin` is where the script is written, for one that has text from elsewhere pasted into it.
         """
-        self.allow(script)
+        self.budget.allow(script)
         with self.catching("exit", "return", "break", "continue"):
             status = self.evaluate(script, when, origin)
         return ALWAYS if status is None else status
@@ -96,6 +93,16 @@ class Shell:
         child.output, child.tolerated = [], True
         child.run(script, when, origin)
         return _without_line_end(child.output, when)
+
+    def expand(self, text: Value, keep_quotes: bool = False) -> Value:
+        """Text with its variables filled in, as Docker and CI systems do that before any shell runs."""
+        outer, self.script = self.script, Script(text)
+        try:
+            return self.expander.value(parse_text(self.script.text, keep_quotes), ALWAYS)
+        except syntax.ShellSyntaxError:
+            return unknown(self.script.span(0, len(self.script.text)))
+        finally:
+            self.script = outer
 
     def run_words(self, words: list[Word], when: Condition, use: Span) -> None:
         """Runs a command that needs no expansion."""
@@ -111,8 +118,7 @@ class Shell:
             for value, case in variants(script, when):
                 self.script = Script(value, origin)
                 text = self.script.text
-                self.spend(len(text) // 500)
-                parsed = self._parsed[text] = self._parsed.get(text) or parse(text)
+                parsed = self.budget.parse(text)
                 statuses.append((case, self.block(parsed.commands, case)))
                 if parsed.error and is_interesting(text[parsed.commands[-1].end if parsed.commands else 0 :]):
                     place = self.script.span(min(parsed.error.offset, len(text) - 1), len(text))
@@ -138,17 +144,6 @@ class Shell:
     def print(self, value: Value, when: Condition) -> None:
         if self.output is not None:
             self.output += under(value, when)
-
-    def allow(self, script: Value) -> None:
-        """Adds the steps that reading a script once may take."""
-        if script not in self._allowed:
-            self._allowed.add(script)
-            self._steps[0] += sum([len(piece.text) for piece in script]) // 2
-
-    def spend(self, steps: int) -> None:
-        self._steps[0] -= steps
-        if self._steps[0] < 0:
-            raise Unreadable(f"its shell commands take more than {MAX_STEPS:,} steps to follow")
 
     def site(self, use: Span) -> Site:
         return Site(use, None, self.environment)
@@ -178,8 +173,7 @@ class Shell:
 
     def export(self, name: str, when: Condition, span: Span) -> None:
         self.variables.exported.add(name)
-        for word in alternatives(self.variables.get(name, when) or unknown()):
-            self.reading.add(SetsVariable(word.span() or span, when & word.when, self.site(span), name, word.text))
+        read_setting(self.reading, name, self.variables.get(name, when) or unknown(), when, self.site(span))
 
     def jump(self, kind: str, when: Condition, succeeds: Condition = ALWAYS) -> None:
         self.jumps[kind] = self.jumps.get(kind, NEVER) | when
@@ -236,7 +230,7 @@ class Shell:
         """The condition under which the command succeeds; None for an ordinary program, which is expected to."""
         if when is NEVER:
             return NEVER
-        self.spend(1)
+        self.budget.spend(1)
         self.reached, self.statement_start = when, node.start
         match node:
             case syntax.Simple():

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 _FILE_TESTS = {"-e", "-f", "-d", "-r", "-s", "-x", "-L", "-h", "-a"}
 _NUMERIC: dict[str, Callable[[int, int], bool]] = {
-    "-eq": operator.eq, "-ne": operator.ne, "-lt": operator.lt, "-le": operator.le, "-gt": operator.gt, "-ge": operator.ge,
+    "-eq": operator.eq, "-ne": operator.ne, "-lt": operator.lt,
+    "-le": operator.le, "-gt": operator.gt, "-ge": operator.ge,
 }  # fmt: skip
 _BINARY = {"=", "==", "!=", "=~", "<", ">", "-nt", "-ot", "-ef", *_NUMERIC}
 _NUMBER = re.compile(r"\s*-?[0-9]{1,18}\s*")

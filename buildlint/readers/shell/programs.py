@@ -67,7 +67,7 @@ def dispatch(shell: Shell, words: list[Word], when: Condition, span: Span, wrapp
         return status
     statuses = []
     for index, case in each_first(words, when):
-        shell.spend(1 + len(words) // 20)
+        shell.budget.spend(1 + len(words) // 20)
         shell.reached = case
         seen = visible(words[index:], case)
         statuses.append((case, _run(Call(shell, _program(seen[0]), seen, case, span), wrappers)))

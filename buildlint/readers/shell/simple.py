@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # What is written to these is run by, or exported to, the commands that come later.
 _START_UP_FILE = re.compile(r"GITHUB_ENV|BASH_ENV|bashrc|zshrc|profile\b|activate\.d/|/etc/environment")
+_SETTING = re.compile(r"\s*(?:export\s+)?([A-Za-z_]\w*)=")
 _LINES = re.compile(r"\n")
 
 
@@ -115,23 +116,25 @@ def redirected(shell: Shell, redirections: Sequence[Redirection], when: Conditio
 
 def _write(shell: Shell, target: Token, text: Value, appends: bool, when: Condition) -> None:
     written = shell.script.text[target.start : target.end]
-    if "GITHUB_ENV" in written:
-        for line in split(text, _LINES):
-            name, equals, _ = line.text.partition("=")
-            if equals and name.isidentifier():
-                shell.variables.exported.add(name)
-                shell.assign(
-                    name,
-                    line.part(len(name) + 1).pieces,
-                    when & line.when,
-                    line.span() or shell.script.span(target.start, target.end),
-                )
-    elif _START_UP_FILE.search(written):
-        exports = [line for line in split(text, _LINES) if line.text.lstrip().startswith("export ")]
-        for line in exports:
-            shell.evaluate(line.pieces, when & line.when)
+    if _START_UP_FILE.search(written):
+        _export_later(shell, written, text, when)
     else:
         name = posixpath.basename(word_of(shell.expander.value(target, when)).text)
         old = shell.workspace.written.get(name, ())
         if name.endswith(".sh"):
             shell.workspace.written[name] = bounded((*old, *under(text, when))) if appends else choose(when, text, old)
+
+
+def _export_later(shell: Shell, file: str, text: Value, when: Condition) -> None:
+    later = shell.subshell()
+    for line in split(text, _LINES):
+        if not (setting := _SETTING.match(line.text)):
+            continue
+        name, value, case = setting[1], line.part(setting.end()).pieces, when & line.when
+        later.variables.exported.add(name)
+        use = line.span(setting.start(1)) or shell.script.span(0, 1)
+        later.assign(name, value if "GITHUB_ENV" in file else later.expand(value), case, use)
+        if "_ENV" in file:
+            shell.workspace.for_later_steps[name] = choose(
+                case, later.variables.get(name, case) or (), shell.workspace.for_later_steps.get(name, ())
+            )

@@ -26,6 +26,7 @@ class Usage:
     sourced: set[str] = field(default_factory=set)
     platforms: dict[str, set[str]] = field(default_factory=dict)  # that each script is started on
     called: set[tuple[str, str]] = field(default_factory=set)  # the file and name of each function
+    image_builds: dict[str, set[object]] = field(default_factory=dict)  # the arguments of each Dockerfile
 
 
 _usages: WeakKeyDictionary[Tree, Usage] = WeakKeyDictionary()
@@ -82,7 +83,7 @@ def _in_new_process(call: Call, script: Value, arguments: list[Word], path: str 
     child.path, child.running, child.depth = path or child.path, (*child.running, path), child.depth + 1
     if path:
         child.functions = {}
-        child.allow(script)
+        child.budget.allow(script)
     status = child.outcome(child.evaluate(script, call.when))
     # A script that is started for its work is expected to do it.
     return status if call.shell.tested else None
@@ -119,7 +120,7 @@ def _source(call: Call) -> None:
         shell.running, shell.depth = (*shell.running, name.text), shell.depth + 1
         if file:
             usage_of(tree).sourced.add(file.path)
-            shell.allow(script)
+            shell.budget.allow(script)
         with shell.catching("return"):
             shell.evaluate(script, when)
         shell.variables.arguments, shell.running, shell.depth = outer

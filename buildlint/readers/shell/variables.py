@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from typing import Literal
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.facts import SetsVariable, Site
 from buildlint.model.source import Span
-from buildlint.model.values import Value, Word, as_default_of, choose, plain, seen_from, unknown
+from buildlint.model.values import Value, Word, alternatives, as_default_of, choose, plain, seen_from, unknown
 from buildlint.readers.deciding import holds
 from buildlint.readers.reading import Reading
 from buildlint.readers.shell.lists import MAX_WORDS, chosen
@@ -82,3 +84,16 @@ class Variables:
 
 
 Saved = tuple[str, Value | None, list[Word] | None, bool]
+
+
+def read_setting(
+    reading: Reading, name: str, value: Value, when: Condition, site: Site, in_image: bool = False
+) -> None:
+    """Adds that an environment variable is set. The span is the value's, with the name where that stands before it."""
+    for word in alternatives(value):
+        span = word.span() or site.use
+        before = span.file.text[max(span.start - len(name) - 3, 0) : span.start]
+        if before.rstrip("=: \"'").endswith(name) and not before.endswith(('"', "'")):
+            span = Span(span.file, span.start - len(before) + before.rfind(name), span.end)
+        how: Literal["image", "environment"] = "image" if in_image else "environment"
+        reading.add(SetsVariable(span, when & word.when, site, name, word.text, how))

@@ -17,6 +17,7 @@ class Workspace:
     copies: list[tuple[str, str]] = field(default_factory=list)
     guessed_folder: str | None = None  # of a script that nothing calls, which may be started from the root as well
     written: dict[str, Value] = field(default_factory=dict)  # the scripts that it has generated, by file name
+    for_later_steps: dict[str, Value] = field(default_factory=dict)  # variables in $GITHUB_ENV or $BASH_ENV
     is_configured: bool = False  # CMake has run, so a Makefile that the project does not have is a generated one
     default_gcc: Value = ()  # the program that `gcc` has been made to run
     gcc_priority: Version = ()  # the highest that update-alternatives has been given

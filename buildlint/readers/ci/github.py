@@ -1,0 +1,263 @@
+"""GitHub workflows, the reusable workflows that they call, and composite actions."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from buildlint.files.tree import PROJECT_ROOT, absolute, resolve
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.facts import Environment
+from buildlint.model.values import Value, as_default_of, plain, word_of
+from buildlint.readers.ci.expressions import Expressions
+from buildlint.readers.ci.github_actions import read_known_action
+from buildlint.readers.ci.jobs import MAX_CALL_DEPTH, MAX_VARIANTS, combinations, run_step, runner, settings
+from buildlint.readers.reading import Reading
+from buildlint.readers.shell import Session
+from buildlint.readers.shell.budget import Budget
+from buildlint.readers.shell.interest import is_interesting
+from buildlint.readers.shell.machine import preset_variable
+from buildlint.readers.yaml_nodes import Node, document
+
+_CIBUILDWHEEL_SCRIPT = re.compile(r"CIBW_BEFORE_(?:ALL|BUILD|TEST)(?:_LINUX)?")
+_MAX_LOOKUP_DEPTH = 4
+
+Variant = dict[str, Node]
+
+
+def read(reading: Reading, paths: list[str]) -> None:
+    workflows = _Workflows(reading)
+    relevant = {path for path in paths if is_interesting(reading.tree.data(path))}
+    names = [_called_as(path).encode(errors="replace") for path in relevant if _called_as(path)]
+    relevant |= {path for path in paths if reading.tree.mentions(path, (b"./" + name for name in names))}
+    # What another file uses is judged there, with the inputs and the runner that it is given.
+    for path in sorted(
+        relevant, key=lambda path: (_is_action(path), b"workflow_call" in reading.tree.data(path), path)
+    ):
+        if path not in workflows.used:
+            with reading.guarded(path):
+                workflows.read_alone(path)
+
+
+def _is_action(path: str) -> bool:
+    return not posixpath.dirname(path).endswith(".github/workflows")
+
+
+def _called_as(path: str) -> str:
+    return posixpath.dirname(path) if _is_action(path) else path
+
+
+@dataclass
+class _Scope:
+    """What the expressions of one job or action can see."""
+
+    session: Session
+    inputs: Mapping[str, Value]
+    variant: Variant | None = None  # None where the matrix is computed at run time
+    action_folder: str = ""
+    depth: int = 0
+    read_keys: set[str] = field(default_factory=set)  # of the matrix
+    step_variables: dict[str, Value] = field(default_factory=dict)
+    _lookups: int = 0
+
+    @property
+    def expressions(self) -> Expressions:
+        return Expressions(self.session.reading, self._lookup)
+
+    def _lookup(self, path: list[str]) -> Value | None:
+        session = self.session
+        match path:
+            case ["matrix", key, *rest] if self.variant is not None:
+                return self._from_matrix(self.variant, key, rest)
+            case ["inputs", name] | ["github", "event", "inputs", name]:
+                return self.inputs.get(name)
+            case ["env", name]:
+                variables = {**session.variables, **session.workspace.for_later_steps, **self.step_variables}
+                return next((value for key, value in variables.items() if key.lower() == name), None)
+            case ["runner", "os"]:
+                return preset_variable(session.reading, session.environment, "RUNNER_OS")
+            case ["runner", "arch"]:
+                return plain("X64" if session.environment.machine == "x86_64" else "ARM64")
+            case ["github", "workspace"]:
+                return plain(PROJECT_ROOT)
+            case ["github", "action_path"]:
+                return plain(absolute(self.action_folder))
+        return None
+
+    def _from_matrix(self, variant: Variant, key: str, rest: list[str]) -> Value | None:
+        self.read_keys.add(key)
+        node = variant.get(key)
+        for name in rest:
+            if node is not None and "${{" in node.text:
+                return None
+            node = node and next((entry for known, entry in node.entries.items() if known.lower() == name), None)
+        if node is None or self._lookups >= _MAX_LOOKUP_DEPTH:
+            return ()
+        self._lookups += 1
+        value = self.labels(node)
+        self._lookups -= 1
+        return value
+
+    def labels(self, node: Node) -> Value:
+        """A scalar, or the items of a list with blanks between them."""
+        self.session.budget.spend(1)
+        pieces = [piece for item in node.listed for piece in (*plain(" "), *self.expressions.value(item))]
+        return tuple(pieces[1:])
+
+    def values(self, node: Node) -> dict[str, Value]:
+        return {name.lower(): self.expressions.value(value) for name, value in node.entries.items()}
+
+    def export(self, node: Node) -> None:
+        for name, value in settings(node):
+            self.session.export(name.text, self.expressions.fill(value, node.span), name.span() or node.span)
+
+
+class _Workflows:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.used: set[str] = set()
+        self.budget = Budget()
+        self._documents: dict[str, Node | None] = {}
+
+    def read_alone(self, path: str) -> None:
+        self.budget = Budget()
+        if not (root := self._document(path)):
+            return
+        if _is_action(path):
+            self._action(path, _Scope(Session(self.reading, Environment(self.reading.platform), self.budget), {}), {})
+        else:
+            self._workflow(root, {}, ALWAYS, 0)
+
+    def _document(self, path: str) -> Node | None:
+        if path not in self._documents:
+            self._documents[path] = None
+            with self.reading.guarded(path):
+                file = self.reading.tree.source(path)
+                self._documents[path] = document(file) if file else None
+        return self._documents[path]
+
+    def _workflow(self, root: Node, given: Mapping[str, Value], when: Condition, depth: int) -> None:
+        triggers = root["on"]
+        inputs = {**_defaults(triggers["workflow_dispatch"]), **_defaults(triggers["workflow_call"]), **given}
+        for job in root["jobs"].entries.values():
+            done: list[tuple[Variant, set[str]]] = []
+            for variant in _variants(job["strategy"]["matrix"]):
+                # Most variants differ only in what no command that matters reads, such as the version of Python.
+                if any(all((variant or {}).get(key) is seen.get(key) for key in keys) for seen, keys in done):
+                    continue
+                session = Session(self.reading, Environment(self.reading.platform), self.budget, when)
+                scope = _Scope(session, inputs, variant, depth=depth)
+                self._job(root, job, scope)
+                done.append((variant or {}, scope.read_keys))
+
+    def _job(self, root: Node, job: Node, scope: _Scope) -> None:
+        session, expressions = scope.session, scope.expressions
+        session.when &= expressions.condition(job["if"])
+        if session.when is NEVER:
+            return
+        if "uses" in job:
+            self._call(job, scope)
+            return
+        labels = word_of(scope.labels(job["runs-on"]["labels"] or job["runs-on"])).text
+        container = job["container"]
+        session.environment = runner(self.reading, labels)
+        session.variables["GITHUB_WORKSPACE"] = plain(PROJECT_ROOT)
+        for variables in (root["env"], job["env"], container["env"]):
+            scope.export(variables)
+        session.use_image(expressions.value(container["image"] or container), container.span)
+        for service in job["services"].entries.values():
+            session.use_image(expressions.value(service["image"]), service["image"].span, runs_commands=False)
+        defaults = {**root["defaults"]["run"].entries, **job["defaults"]["run"].entries}
+        for step in job["steps"].items:
+            self._step(step, scope, ALWAYS, defaults)
+        self._cibuildwheel(scope, session.variables, job, ALWAYS)
+
+    def _call(self, job: Node, scope: _Scope) -> None:
+        path = resolve("", job["uses"].text)
+        if path and path in self.reading.tree.paths and scope.depth < MAX_CALL_DEPTH:
+            self.budget.spend(10)
+            if is_interesting(self.reading.tree.data(path)) and (root := self._document(path)):
+                self.used |= {path} if set(root["on"].entries or [root["on"].text]) == {"workflow_call"} else set()
+                self._workflow(root, scope.values(job["with"]), scope.session.when, scope.depth + 1)
+        else:
+            read_known_action(scope.session, job, scope.expressions, ALWAYS)
+
+    def _step(self, step: Node, scope: _Scope, when: Condition, defaults: Mapping[str, Node]) -> None:
+        session, expressions = scope.session, scope.expressions
+        self.budget.spend(1)
+        if (when := when & expressions.condition(step["if"])) is NEVER:
+            return
+        outer = scope.step_variables
+        scope.step_variables = dict(outer)
+        for name, written in settings(step["env"]):
+            value = scope.step_variables[name.text] = expressions.fill(written, step.span)
+            session.note_setting(name.text, value, name.span() or step.span, when)
+        action = step["uses"].text
+        if script := step["run"] or step["with"]["command"]:
+            directory, program = (step[key] or defaults.get(key, step[key]) for key in ("working-directory", "shell"))
+            details = (scope.step_variables, expressions.text(directory), expressions.text(program))
+            run_step(session, expressions.value(script), script, when, *details)
+        elif action.startswith("./"):
+            for path in (resolve(action, "action.yml"), resolve(action, "action.yaml")):
+                if path and path in self.reading.tree.paths:
+                    self.used.add(path)
+                    self._action(path, scope, scope.values(step["with"]), when)
+        else:
+            read_known_action(session, step, expressions, when)
+        self._cibuildwheel(scope, scope.step_variables, step, when)
+        scope.step_variables = outer
+
+    def _action(self, path: str, caller: _Scope, given: Mapping[str, Value], when: Condition = ALWAYS) -> None:
+        if caller.depth >= MAX_CALL_DEPTH or not (root := self._document(path)):
+            return
+        folder = posixpath.dirname(path)
+        scope = replace(caller, inputs={**_defaults(root), **given}, action_folder=folder, depth=caller.depth + 1)
+        scope.step_variables = {**caller.step_variables, "GITHUB_ACTION_PATH": plain(absolute(folder))}
+        image = root["runs"]["image"]
+        scope.session.use_image(image.value, image.span, runs_commands=False)
+        for step in root["runs"]["steps"].items:
+            self._step(step, scope, when, {})
+
+    def _cibuildwheel(self, scope: _Scope, variables: Mapping[str, Value], place: Node, when: Condition) -> None:
+        for name, script in variables.items():
+            is_for_runner = not name.endswith("_LINUX") or scope.session.environment.platform == "linux"
+            if _CIBUILDWHEEL_SCRIPT.fullmatch(name) and is_for_runner:
+                run_step(scope.session, script, place, when, variables)
+
+
+def _defaults(owner: Node) -> dict[str, Value]:
+    return {
+        name.lower(): as_default_of(name, declaration["default"].value)
+        for name, declaration in owner["inputs"].entries.items()
+        if "default" in declaration and "${{" not in declaration["default"].text
+    }
+
+
+def _variants(matrix: Node) -> Iterator[Variant | None]:
+    if matrix.text or matrix["include"].text:
+        yield None
+        return
+    axes = {name.lower(): node.listed for name, node in matrix.entries.items() if name not in ("include", "exclude")}
+    variants = [
+        variant
+        for variant in (combinations(axes) if axes else ())
+        if not any(_agrees(variant, entry, set(axes)) for entry in matrix["exclude"].items[:MAX_VARIANTS])
+    ]
+    added: list[Variant] = []
+    for entry in matrix["include"].items[:MAX_VARIANTS]:
+        extra = {name.lower(): node for name, node in entry.entries.items()}
+        extended = [variant for variant in variants if _agrees(variant, entry, set(axes))]
+        for variant in extended:
+            variant |= {name: node for name, node in extra.items() if name not in axes}
+        added += [] if extended else [extra]
+    yield from [*variants, *added] or [{}]
+
+
+def _agrees(variant: Variant, entry: Node, axes: set[str]) -> bool:
+    return all(_contains(variant[name.lower()], node) for name, node in entry.entries.items() if name.lower() in axes)
+
+
+def _contains(whole: Node, part: Node) -> bool:
+    if part.entries:
+        return all(_contains(whole[name], node) for name, node in part.entries.items())
+    return whole.text == part.text and [item.text for item in whole.items] == [item.text for item in part.items]

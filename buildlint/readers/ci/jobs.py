@@ -1,0 +1,74 @@
+"""What the CI systems have in common: runners, matrices, placeholders and steps."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice, product
+
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.facts import Environment
+from buildlint.model.values import Piece, Value, Word, bounded, plain
+from buildlint.readers.reading import Reading
+from buildlint.readers.shell import Session
+from buildlint.readers.shell.machine import machine_named, platforms_named
+from buildlint.readers.yaml_nodes import Node
+
+MAX_VARIANTS = 256  # of one job; GitHub's own limit
+MAX_CALL_DEPTH = 8  # of actions, workflows, commands and templates that use each other
+
+_NOT_POSIX = re.compile(r"[{}`%]|\$env:|^\s*(?:if|for)\b", re.IGNORECASE | re.MULTILINE)
+
+
+def runner(reading: Reading, labels: str) -> Environment:
+    """The machine that a runner's labels describe. One that they say nothing about has the checked platform."""
+    named = platforms_named(labels)
+    platform = named.pop() if len(named) == 1 else reading.platform
+    return Environment(platform, "aarch64" if re.search(r"\barm\b", labels) else machine_named(labels))
+
+
+def combinations(axes: Mapping[str, list[Node]]) -> Iterator[dict[str, Node]]:
+    return (dict(zip(axes, values, strict=True)) for values in islice(product(*axes.values()), MAX_VARIANTS))
+
+
+def filled(text: Word, placeholder: re.Pattern[str], fill: Callable[[Word], Value]) -> Value:
+    """The text with each placeholder replaced. `fill` is given group 1."""
+    pieces: list[Piece] = []
+    done = 0
+    for match in placeholder.finditer(text.text):
+        pieces += (*text.part(done, match.start()).pieces, *fill(text.part(*match.span(1))))
+        done = match.end()
+    return bounded((*pieces, *text.part(done).pieces)) if done else text.pieces
+
+
+def settings(node: Node) -> Iterator[tuple[Word, Word]]:
+    """The names and values of a mapping, or of a list of `NAME=VALUE` or of mappings."""
+    for holder in node.listed:
+        for name, value in holder.entries.items():
+            yield holder.keys[name].word, (value["value"] or value).word
+        if (equals := holder.text.find("=")) > 0:
+            yield holder.word.part(0, equals), holder.word.part(equals + 1)
+
+
+def run_step(
+    session: Session,
+    script: Value,
+    written_at: Node,
+    when: Condition = ALWAYS,
+    variables: Mapping[str, Value] | None = None,
+    directory: str = "",
+    program: str = "",
+) -> None:
+    """Runs a step in a shell of its own. PowerShell and cmd are read only where they are plain lists of commands."""
+    when &= session.when
+    is_posix = "sh" in program.replace("pwsh", "").replace("powershell", "") if program else None
+    if is_posix is None:
+        is_posix = session.environment.platform != "windows"
+    if when is NEVER or "python" in program or (not is_posix and _has_own_syntax(script)):
+        return
+    shell = session.shell(variables)
+    shell.variables.assign("PWD", plain(posixpath.normpath(posixpath.join(session.directory, directory))))
+    shell.run(script, when, written_at.span)
+
+
+def _has_own_syntax(script: Iterable[Piece]) -> bool:
+    return any(_NOT_POSIX.search(piece.text) or "(" in piece.text or "\\" in piece.text for piece in script)

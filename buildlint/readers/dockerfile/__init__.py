@@ -1,0 +1,31 @@
+"""Dockerfiles and Containerfiles."""
+
+from collections.abc import Mapping
+
+from buildlint.model.conditions import ALWAYS, Condition
+from buildlint.model.values import Value, word_of
+from buildlint.readers.dockerfile.stages import Build
+from buildlint.readers.reading import Reading
+from buildlint.readers.shell.subscripts import usage_of
+
+MAX_BUILDS = 64  # of one Dockerfile, with different arguments
+
+
+def read(reading: Reading) -> None:
+    for path in reading.tree.of_kind("dockerfile"):
+        read_build(reading, path, {})
+
+
+def read_build(
+    reading: Reading, path: str, arguments: Mapping[str, Value], when: Condition = ALWAYS, target: str = ""
+) -> None:
+    """Reads a Dockerfile as one `docker build` sees it, unless it has been read with the same arguments."""
+    if not (file := reading.tree.source(path)):
+        return
+    arguments = {name: value for name, value in arguments.items() if name in file.text}
+    telling = frozenset((name, word.text) for name, value in arguments.items() if (word := word_of(value)).known)
+    done = usage_of(reading.tree).image_builds.setdefault(path, set())
+    if (telling, target) not in done and len(done) < MAX_BUILDS:
+        done.add((telling, target))
+        with reading.guarded(path):
+            Build(reading, file, arguments, when).read(target)

@@ -1,0 +1,32 @@
+"""Bounds the work that the shells of one file may do."""
+
+from buildlint.model.errors import Unreadable
+from buildlint.model.values import Value
+from buildlint.readers.shell.parser import Parsed, parse
+
+MAX_STEPS = 30_000  # beyond those that reading each script once takes
+
+
+class Budget:
+    def __init__(self) -> None:
+        self._steps = MAX_STEPS
+        self._allowed: set[str] = set()
+        self._parsed: dict[str, Parsed] = {}
+
+    def allow(self, script: Value) -> None:
+        """Adds the steps for a script that is new."""
+        text = "".join([piece.text for piece in script])
+        if text not in self._allowed:
+            self._allowed.add(text)
+            self._steps += min(len(text) // 3, 5 * (text.count("\n") + text.count(";") + text.count("&") + 1))
+
+    def spend(self, steps: int) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise Unreadable(f"its shell commands repeat for more than {MAX_STEPS:,} steps")
+
+    def parse(self, text: str) -> Parsed:
+        if text not in self._parsed:
+            self.spend(len(text) // 500)
+            self._parsed[text] = parse(text)
+        return self._parsed[text]
