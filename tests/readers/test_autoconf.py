@@ -56,6 +56,13 @@ def test_a_library_check_links_and_defines_where_it_succeeds(tmp_path):
             ["nvToolsExt if --enable-nvtx"],
         ),
         (f"AC_ARG_WITH(nvtx, [], [use=$withval], [use=yes])\nif test $use = yes; then {LINK}; fi", ["nvToolsExt"]),
+        (
+            f"AC_ARG_ENABLE([trace], [--enable-trace=none|nvtx])\nAS_CASE([$enable_trace], [nvtx], [{LINK}])",
+            ["nvToolsExt if --enable-trace=nvtx"],
+        ),
+        (f'AC_ARG_WITH([cuda], [--with-cuda=DIR])\nAS_IF([test "$with_cuda" != no], [{LINK}])', ["nvToolsExt"]),
+        (f'AS_IF([test "x$checked" != xyes], [checked=yes; {LINK}])', ["nvToolsExt"]),
+        (f'AS_IF([test "$PROFILE" = 1], [{LINK}])\nAC_ARG_VAR([PROFILE], [help])', ["nvToolsExt if PROFILE=1"]),
         (f"AS_CASE([$host_os], [darwin*], [{LINK}], [:])", []),
         (f"AS_CASE([$host_os], [darwin*], [], [{LINK}])", ["nvToolsExt"]),
         (f"AC_DEFUN([UNUSED], [{LINK}])", []),

@@ -108,6 +108,7 @@ def test_a_flag_that_is_not_used_gives_nothing(tmp_path, body):
         're.compile(r"V(\\d+)").search(banner)[1] == "12"',
         '"release 12" in subprocess.run("nvcc --version", shell=True, capture_output=True).stdout.decode()',
         '"compute_70" in subprocess.check_output(["nvcc", "--list-gpu-arch"], text=True).split()',
+        '"sm_70" in subprocess.getoutput("nvcc --help")',
         'os.path.exists(os.path.join(CUDA_HOME, "include", "nvToolsExt.h"))',
         'list(Path(CUDA_HOME).glob("lib64/libnvToolsExt.so*"))',
     ],

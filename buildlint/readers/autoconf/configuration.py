@@ -6,16 +6,20 @@ from collections.abc import Callable, Sequence
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.facts import DefinesMacro, Site
 from buildlint.model.source import Span
-from buildlint.model.values import Value, Word, plain, split, unknown
+from buildlint.model.values import Value, Word, as_default_of, choose, plain, split, unknown
 from buildlint.readers.compiler_flags import read_flags
 from buildlint.readers.probes import accepts_architectures, nvtx_probe
 from buildlint.readers.reading import Reading
 from buildlint.readers.shell import Shell
+from buildlint.readers.shell.machine import preset_variable
 
 Step = Callable[[Sequence[Word], Condition], Condition | None]
 
 STANDARD_FLAGS = ("CPPFLAGS", "CFLAGS", "CXXFLAGS", "FCFLAGS", "LDFLAGS", "LIBS")
 
+_MAX_CHOICES = 16
+_ASSIGNED = re.compile(r"(?<![\w$-])([A-Za-z_]\w*)=", re.ASCII)
+_OPTION_VARIABLE = re.compile(r"\b(?:enable|with)_\w+")
 _STEP = "buildlint_step_"
 _FOR_NVCC = re.compile(r"NVCC|GENCODE|(?:CUDA|GPU|NV)\w*ARCH|^(?:CU|NV|CUDA)_?FLAGS|CUDA_?NVCC", re.IGNORECASE)
 _FLAGS_OF_INTEREST = re.compile(r"nvToolsExt|nvtx|NVTX|-[DUI]|std|sm_|compute_|ccbin|-ldl")
@@ -44,8 +48,17 @@ class Configuration:
             self.assign(machine, plain(f"x86_64-{system}"))
             self.assign(f"{machine}_cpu", plain("x86_64"))
             self.assign(f"{machine}_os", plain(system.partition("-")[2]))
-        for name, program in {**_PROGRAMS, "cross_compiling": "no"}.items():
+        for name, program in {**_PROGRAMS, "cross_compiling": "no", "GCC": "yes", "GXX": "yes"}.items():
             self.assign(name, plain(program))
+
+    def run(self, script: Value) -> None:
+        """Runs Autoconf's output. The variables that it sets itself, or offers to users, start out empty."""
+        text = "".join(piece.text for piece in script)
+        for name in dict.fromkeys([*self.substituted, *_ASSIGNED.findall(text), *_OPTION_VARIABLE.findall(text)]):
+            is_preset = preset_variable(self.reading, self.shell.environment, name) is not None
+            if self.shell.variables.get(name) is None and not is_preset and name not in self.reading.defines:
+                self.assign(name, as_default_of(name, ()) if name.isupper() else ())
+        self.shell.run(script)
 
     def step(self, run: Step) -> str:
         """A command that the script can hold. It succeeds under the condition that `run` gives, or else always."""
@@ -72,15 +85,26 @@ class Configuration:
         opposite = "--disable" if kind == "enable" else "--without"
         if opposite in help_text and f"--{kind}-" not in help_text:
             flag, value = f"{opposite}-{feature}", plain("no")
-        elif re.search(rf"--{kind}-[\w-]+=", help_text):
-            value = unknown(span)
         given = self.reading.switch(flag)
+        if argument := re.search(rf"--{kind}-[\w-]+=(\S*)", help_text):
+            value = self._argument(flag, argument[1], span)
         if variable in self.reading.defines:
             self.reading.claimed_defines.add(variable)
             given, value = ALWAYS, plain(self.reading.defines[variable])
         self.assign(variable, value, when & given)
         self.assign(f"{kind}val", value, when & given)
         return given
+
+    def _argument(self, flag: str, described: str, span: Span) -> Value:
+        """What a user may write after the `=` of an option, going by its help."""
+        if re.search("dir|path|prefix", described, re.IGNORECASE):
+            return plain("/") + unknown(span)
+        if "|" not in described:
+            return unknown(span)
+        value: Value = ()
+        for choice in re.findall(r"[\w+.-]+", described)[:_MAX_CHOICES]:
+            value = choose(self.reading.switch(f"{flag}={choice}") if value else ALWAYS, plain(choice), value)
+        return value
 
     def finds(self, names: Sequence[Word], when: Condition, span: Span) -> Condition:
         """Headers and libraries are taken to be there, unless they are NVTX's."""

@@ -51,7 +51,7 @@ def _read_input(reading: Reading, source: SourceFile, macro_files: list[str]) ->
     output = re.search(r"^[ \t]*(AC_OUTPUT)", source.text, re.MULTILINE)
     configuration = Configuration(reading, Span(source, *(output.span(1) if output else (0, len(source.line(1))))))
     configuration.start_autoconf()
-    configuration.shell.run(shell_text(Autoconf(configuration, definitions).expander.expand_file(source)))
+    configuration.run(shell_text(Autoconf(configuration, definitions).expander.expand_file(source)))
     _keep_used(configuration, _prefix(source.path))
     configuration.finish()
 
@@ -64,7 +64,7 @@ def _read_macros_alone(reading: Reading, source: SourceFile) -> None:
     expander.expand_file(source)
     used = {name for macro, body in expander.macros.items() for name in re.findall(r"\w+", body.text) if name != macro}
     unused = "\n".join(name for name in expander.macros if name not in used and name.isupper())
-    configuration.shell.run(shell_text(expander.expand(synthetic(unused))))
+    configuration.run(shell_text(expander.expand(synthetic(unused))))
     configuration.finish()
 
 

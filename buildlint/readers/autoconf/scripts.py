@@ -42,8 +42,7 @@ class _Script:
             elif match := _DEFINE.match(line.text):
                 self.configuration.define(line.part(*match.span(1)), match[2].strip(), when)
 
-    def run(self, text: Value, variables: Sequence[str]) -> None:
-        self.configuration.shell.run(text)
+    def finish(self, variables: Sequence[str]) -> None:
         self.configuration.substituted.update(dict.fromkeys(variables, ALWAYS))
         self.configuration.finish()
 
@@ -95,10 +94,12 @@ def read_generated(reading: Reading, source: SourceFile) -> None:
     script.configuration.start_autoconf()
     script.configuration.assign("as_echo", plain("echo"))
     listing = re.search(r"^ac_subst_vars='([^']*)'", source.text, re.MULTILINE)
-    script.run(script.body(), listing[1].split() if listing else ())
+    script.configuration.run(script.body())
+    script.finish(listing[1].split() if listing else ())
 
 
 def read_handwritten(reading: Reading, source: SourceFile) -> None:
     script = _Script(reading, source)
     script.configuration.shell.path = source.path
-    script.run(written(Span(source, 0, len(source.text))), re.findall(r"@(\w+)@", source.text))
+    script.configuration.shell.run(written(Span(source, 0, len(source.text))))
+    script.finish(re.findall(r"@(\w+)@", source.text))

@@ -19,6 +19,8 @@ def nvcc_output(reading: Reading, command: Sequence[Word]) -> Value | None:
         return None
     if command[1].text in ("-V", "--version"):
         return reading.version_text("cuda", _banner)
+    if command[1].text in ("-h", "--help"):
+        return reading.version_text("cuda", _help)
     if command[1].text in ("--list-gpu-arch", "-arch-ls", "--list-gpu-code", "-code-ls"):
         prefix = "compute" if "arch" in command[1].text else "sm"
         return reading.version_text("cuda", lambda version: _architectures(prefix, version))
@@ -34,6 +36,14 @@ def _banner(version: Version) -> str:
         f"Cuda compilation tools, release {release}, V{release}.0\n"
         f"Build cuda_{release}.r{release}/compiler.0_0\n"
     )
+
+
+def _help(version: Version) -> str:
+    """The words that scripts search the help for."""
+    names = [f"'{prefix}_{name}'" for prefix in ("compute", "sm") for name in cuda_release(version).architectures]
+    since = {"--threads": (11, 2), "-arch=all -arch=all-major": (11, 5), "-arch=native": (11, 6)}
+    options = [spelling for spelling, first in since.items() if padded(version) >= first]
+    return f"--gpu-architecture --generate-code --default-stream {' '.join(options)}\n{','.join(names)}\n"
 
 
 def _architectures(prefix: str, version: Version) -> str:
