@@ -17,9 +17,10 @@ from buildlint.host.mkl import Mkl, embedded_mkl, find_mkl
 from buildlint.host.programs import Program
 from buildlint.host.python import PyTorch
 from buildlint.knowledge.cuda import cuda_release
+from buildlint.knowledge.torch_builds import is_published_wheel, ngc_tag
 from buildlint.model.conditions import ALWAYS
 from buildlint.model.excerpts import Window, whole_file
-from buildlint.model.installation import Installation, Installed, LinkedMkl, is_published_wheel
+from buildlint.model.installation import Installation, Installed, LinkedMkl
 from buildlint.model.report import CheckedVersion, Result
 from buildlint.model.source import Span
 from buildlint.model.toolchain import NvtxPart
@@ -145,7 +146,7 @@ def _add_pytorch(found: Installation, torch: PyTorch) -> None:
         found.torch = found.torch._replace(ecosystem="conda", channel=torch.package.channel)
     elif is_published_wheel(torch.version):
         found.torch = found.torch._replace(ecosystem="pypi")
-    found.torch_cuda = parse_version(torch.cuda)
+    found.torch_cuda, found.ngc_tag = parse_version(torch.cuda), ngc_tag(torch.version)
     # It records the compiler's flags, as torch.__config__.show() prints them.
     macros = os.path.join(torch.folder, "include", "caffe2", "core", "macros.h")
     found.hash_macro = _place(macros, r"(?<=-D)PGNCCL_ENABLE_HASH\b(?!.*-UPGNCCL_ENABLE_HASH)")

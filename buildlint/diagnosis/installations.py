@@ -9,12 +9,11 @@ from dataclasses import replace
 
 from buildlint.diagnosis.judging import RuleFault, findings_of, project_of
 from buildlint.knowledge.cmake import newest_cmake
-from buildlint.knowledge.cuda import cuda_release
 from buildlint.knowledge.mkl import mkl_milestone
 from buildlint.model.conditions import ALWAYS
-from buildlint.model.facts import DefinesMacro, Fact, FindsTorch, RunsNvcc, SetsVariable, Site
+from buildlint.model.facts import DefinesMacro, Environment, Fact, FindsTorch, RunsNvcc, SetsVariable, Site, UsesImage
 from buildlint.model.installation import Installation, Installed, LinkedMkl
-from buildlint.model.packages import Package, Solve, installed
+from buildlint.model.packages import Package, RequiresPackage, Solve, installed
 from buildlint.model.report import Finding
 from buildlint.model.toolchain import ToolVersion
 from buildlint.model.versions import dotted
@@ -36,7 +35,6 @@ def installation_findings(found: Installation, rules: Sequence[Rule], source: st
         for fault in check(project)
         if (reworded := _reworded(rule, fault, found))
     ]
-    faults += _extension_fault(found)
     if found.torch_mkl and found.platform == "linux":
         # The library's own version string is the better witness.
         by_version = [entry for entry in faults if entry[0] == "MKL005"]
@@ -66,65 +64,59 @@ def _versions(found: Installation, source: str) -> list[ToolVersion]:
 
 
 def _facts(found: Installation) -> Iterator[Fact]:
-    conda = Solve("installed")
-    solves = {"conda": conda, "pypi": Solve("installed", follows=conda)}
-    torch: list[tuple[Package, Installed]] = [("torch", found.torch)] if found.torch else []
-    for name, (span, version, ecosystem, channel) in torch + found.mkl:
-        if found.is_x86:
-            yield installed(span, name, version, ecosystem, solves.get(ecosystem, Solve("installed")), channel)
-    for variable, value, span in found.variables:
-        yield SetsVariable(span, ALWAYS, Site(span), variable, value)
+    yield from _packages(found)
+    torch = found.torch.span if found.torch else None
+    for name, value, span in found.variables:
+        yield SetsVariable(span, ALWAYS, Site(torch or span), name, value)
     if macro := found.hash_macro:
         yield DefinesMacro(macro, ALWAYS, Site(macro), macro.text, "1")
-    if found.nvcc and found.torch and found.torch_cuda and found.platform == "linux":
-        yield FindsTorch(found.torch.span, ALWAYS, Site(found.torch.span), {})
-    if found.nvcc and found.compiler and found.platform == "linux":
+    if torch and found.ngc_tag:
+        yield UsesImage(torch, ALWAYS, Site(torch), "nvcr.io/nvidia/pytorch", found.ngc_tag)
+    if torch and found.torch_cuda and found.nvcc and found.platform == "linux":
+        yield FindsTorch(torch, ALWAYS, Site(torch), {})
+    if found.nvcc and found.compiler:
         span, version, *_ = found.compiler
         yield RunsNvcc(span, ALWAYS, Site(span), found.compiler_family, version, found.allows_unsupported_compiler)
 
 
+def _packages(found: Installation) -> Iterator[RequiresPackage]:
+    environment = Environment(found.platform, "x86_64" if found.is_x86 else "other")
+    conda = Solve("installed")
+    pip = Solve("installed", follows=conda)
+
+    def package(name: Package, part: Installed, solve: Solve) -> RequiresPackage:
+        fact = installed(part.span, name, part.version, part.ecosystem, solve, part.channel)
+        return replace(fact, site=Site(part.span, environment=environment))
+
+    if found.nvcc:
+        yield package("nvcc", found.nvcc, conda)
+    if found.torch:
+        torch = package("torch", found.torch, conda if found.torch.ecosystem == "conda" else pip)
+        yield replace(torch, cuda=found.torch_cuda)
+    for name, part in found.mkl:
+        yield package(name, part, {"conda": conda, "pypi": pip}.get(part.ecosystem) or Solve("installed"))
+
+
 def _reworded(rule: Rule, fault: Fault, found: Installation) -> Fault | None:
     torch = f"PyTorch {dotted(found.torch.version)}" if found.torch else ""
-    cuda = found.nvcc.version[:2] if found.nvcc else ()
+    cuda = f"CUDA {dotted(found.nvcc.version[:2])}" if found.nvcc else ""
     mkl = next((f"{name} {dotted(part.version)}" for name, part in found.mkl if part.span == fault.span), "")
-    if rule.id == "MKL001":
-        message = f"{mkl} is installed, {_CRASH}"
-    elif rule.id == "MKL002":
-        if not mkl:
-            return None  # the report leaves MKL out
-        message = f"{torch} from the pytorch channel cannot be imported with {mkl}"
-        message = fault.message if fault.severity else message
-    elif rule.id == "MKL005":
-        message = f"the wheel of {torch} embeds MKL 2020.0, {_CRASH}"
-    elif rule.id == "NVTX005":
-        message = f"find_package(Torch) fails with {torch} on CUDA {dotted(cuda)}, which has no legacy NVTX"
-    elif rule.id == "NCCL001":
-        message = "PyTorch was built with PGNCCL_ENABLE_HASH, and logs hashes under TORCH_DISTRIBUTED_DEBUG=DETAIL"
-    elif rule.id == "CUDA003" and found.compiler:
-        release = cuda_release(cuda)
-        name, newest = (
-            ("GCC", release.newest_gcc) if found.compiler_family == "gcc" else ("Clang", release.newest_clang)
-        )
-        compiler = f"{name} {dotted(found.compiler.version)}"
-        message = f"{compiler} is too new for the nvcc of CUDA {dotted(cuda)}, which accepts up to {name} {newest}"
-    else:
-        message = fault.message
-    return replace(fault, message=message, help=rule.cure or fault.help, notes=(), repair=None)
-
-
-def _extension_fault(found: Installation) -> Iterator[RuleFault]:
-    if found.nvcc and found.torch and found.torch_cuda and found.nvcc.version[0] != found.torch_cuda[0]:
-        message = (
-            f"PyTorch {dotted(found.torch.version)} is built for CUDA {dotted(found.torch_cuda)}, and refuses"
-            f" to compile extensions with CUDA {dotted(found.nvcc.version[:2])}"
-        )
-        related = [(found.nvcc.span, "the toolkit")]
-        yield "CUDA004", Fault(found.torch.span, ALWAYS, message, all_rules()["CUDA004"].cure, related=related)
+    if rule.id == "MKL002" and not mkl:
+        return None  # the report leaves MKL out
+    messages = {
+        "MKL001": f"{mkl} is installed, {_CRASH}",
+        "MKL002": "" if fault.severity else f"{torch} from the pytorch channel cannot be imported with {mkl}",
+        "MKL005": f"the wheel of {torch} embeds MKL 2020.0, {_CRASH}",
+        "NVTX005": f"find_package(Torch) fails with {torch} on {cuda}, which has no legacy NVTX",
+        "NCCL001": "PyTorch was built with PGNCCL_ENABLE_HASH, and logs hashes under TORCH_DISTRIBUTED_DEBUG=DETAIL",
+    }
+    notes = fault.notes if rule.id == "CUDA003" else ()  # the others' are about fixes
+    return replace(fault, message=messages.get(rule.id) or fault.message, help=rule.cure or fault.help, notes=notes)
 
 
 def _in_context(rule_id: str, fault: Fault, found: Installation, builds: bool) -> Fault:
     if rule_id in _BUILD_RULES and not builds:
-        return replace(fault, severity="warning", notes=["it matters only when something is compiled there"])
+        return replace(fault, severity="warning", notes=["it matters only if something is compiled on that machine"])
     if rule_id in ("MKL001", "MKL005") and found.is_amd and found.offline_cpus:
         message = f"{fault.message}, and this is such a machine: an AMD processor with off-line CPUs"
         return replace(fault, message=message, related=[(found.offline_cpus, "the off-line CPUs")])

@@ -32,6 +32,7 @@ class Installation:
     offline_cpus: Span | None = None
     torch: Installed | None = None
     torch_cuda: Version = ()  # that it was built with
+    ngc_tag: str = ""  # of the NVIDIA image that this PyTorch comes from
     torch_mkl: LinkedMkl | None = None
     hash_macro: Span | None = None  # PGNCCL_ENABLE_HASH among PyTorch's compiler flags
     mkl: list[tuple[Package, Installed]] = field(default_factory=list)
@@ -40,9 +41,3 @@ class Installation:
     compiler_family: Literal["gcc", "clang"] = "gcc"
     allows_unsupported_compiler: bool = False
     variables: list[tuple[str, str, Span]] = field(default_factory=list)  # of the environment, with their values
-
-
-def is_published_wheel(torch_version: str) -> bool:
-    """A build from source, NVIDIA's included, has a version such as 1.13.0a0+d0d6b1f."""
-    public, _, local = torch_version.partition("+")
-    return "a0" not in public and (not local or local.startswith(("cu", "cpu", "rocm")))

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from buildlint.knowledge.mkl_builds import mkl_build
-from buildlint.model.installation import Installation, Installed, LinkedMkl, is_published_wheel
+from buildlint.knowledge.torch_builds import is_published_wheel, ngc_tag
+from buildlint.model.installation import Installation, Installed, LinkedMkl
 from buildlint.model.packages import MKL_PACKAGES, Ecosystem
 from buildlint.model.source import Span
 from buildlint.model.versions import parse_version
@@ -17,13 +18,21 @@ from buildlint.readers.artifacts.log import Page
 MAX_REPORTS = 100
 _MAX_REPORT_CHARACTERS = 2**16
 
-_MARKS = ("PyTorch version", "PyTorch built with", "[conda", "[pip", "Math Kernel Library", "Build settings")
+_MARKS = (
+    "PyTorch version",
+    "PyTorch Version",
+    "PyTorch built with",
+    "[conda",
+    "[pip",
+    "Math Kernel Library",
+    "Build settings",
+)
 _BLANK = r"[^\S\n]"
 _COLON = r"[*`]{0,2}:(?:[*`]|[^\S\n]){0,80}"  # Markdown's emphasis may close on either side
 _NUMBER = r"(?P<value>[0-9]{1,9}(?:\.[0-9]{1,9}){0,4}(?:[\w.+]{0,40}\w)?)"
 _PACKAGE = r"(?P<name>(?:py)?torch|mkl(?:[-_](?:include|devel|static))?)"
 _PATTERNS = {
-    "torch": rf"PyTorch(?: version)?{_COLON}{_NUMBER}",
+    "torch": rf"PyTorch(?:(?: [Vv]ersion)?{_COLON}| Version (?=[0-9.]+a0)){_NUMBER}",
     "torch-cuda": rf"CUDA used to build PyTorch{_COLON}{_NUMBER}",
     "nvcc": rf"CUDA runtime version{_COLON}{_NUMBER}",
     "gcc": rf"GCC version{_COLON}(?:\([^()\n]{{0,120}}\){_BLANK}*)?{_NUMBER}",
@@ -109,6 +118,7 @@ def _installation(report: _Report) -> Installation:
     found.is_amd = "amd" in report
     found.offline_cpus = report["offline"].span if "offline" in report else None
     found.torch_cuda = parse_version(value("torch-cuda"))
+    found.ngc_tag = ngc_tag(value("torch") or value("pip torch"))
     if banner := report.get("mkl-banner"):
         found.torch_mkl = LinkedMkl(banner.span, *mkl_build(banner.parts["date"]))
     if "build-settings" in report and (macro := report.get("hash-macro")) and macro.parts["name"] == "D":
