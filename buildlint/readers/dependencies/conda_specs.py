@@ -49,7 +49,8 @@ def read_constraint(text: str, *, in_recipe: bool = False) -> tuple[VersionRange
         return None, ""
     version, *rest = _BUILD.split(text.strip(), maxsplit=1)
     if rest:
-        version = re.sub(r"^=(?!=)", "", version)  # beside a build string, `=` no longer means a prefix
+        # Beside a build string, `=` no longer means a prefix, and `==` ignores a wildcard.
+        version = re.sub(r"^=(?!=)|^(==[0-9.]*[0-9])\.?\*", r"\1", version)
     elif in_recipe and _BARE_VERSION.fullmatch(version):
         version += ".*"  # as conda-build does
     return conda_range(version), "".join(rest)

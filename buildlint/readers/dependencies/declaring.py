@@ -33,7 +33,8 @@ def _selected(tool: Tool, versions: VersionRange) -> Version:
         return series
     releases = _releases(tool)
     newest = next((release for release in reversed(releases) if versions & starting_with(release)), ())
-    return newest if series or newest != releases[-1] else ()
+    # `cuda-version=13` chooses a toolkit. Poetry's usual `torch = "^2.2"` is only a floor.
+    return newest if newest != releases[-1] or (series and tool != "torch") else ()
 
 
 def _releases(tool: Tool) -> list[Version]:

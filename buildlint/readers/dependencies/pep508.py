@@ -26,7 +26,9 @@ def add_requirements(reading: Reading, requirements: Iterable[Word], site: Site)
     solving.finish()
 
 
-def add_requirement(solving: Solving, word: Word, *, ranges: bool, installs: bool = True, index: str = "") -> None:
+def add_requirement(
+    solving: Solving, word: Word, *, ranges: bool, installs: bool = True, editable: bool = True, index: str = ""
+) -> None:
     """`ranges` says that a range needs no quotes where the word is written. `index` is one that is set for it alone."""
     whole = word.strip()
     requirement = whole.part(0, whole.text.find(";")).strip() if ";" in whole.text else whole
@@ -47,7 +49,8 @@ def add_requirement(solving: Solving, word: Word, *, ranges: bool, installs: boo
     span = version_span(requirement, match.end())
     when = word.when & _marker(solving, whole)
     build = build_tag(constraint) or build_tag(index)
-    solving.add(Entry(name, "pypi", versions, span, requirement.text, when, installs, build=build, edit=edit))
+    entry = Entry(name, "pypi", versions, span, requirement.text, when, installs, build=build)
+    solving.add(entry._replace(edit=edit) if editable else entry)
 
 
 def _marker(solving: Solving, requirement: Word) -> Condition:

@@ -14,7 +14,7 @@ from buildlint.readers.dependencies.specifiers import pep440_range
 from buildlint.readers.dependencies.toml_nodes import Table, parse_toml
 from buildlint.readers.reading import Reading
 
-MAX_ENVIRONMENTS = 500
+MAX_ENVIRONMENTS = 200
 
 _CONDA_TABLES = ("dependencies", "host-dependencies", "build-dependencies", "run-dependencies")
 

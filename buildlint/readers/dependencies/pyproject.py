@@ -17,7 +17,7 @@ from buildlint.readers.dependencies.text_lists import read_requirements
 from buildlint.readers.dependencies.toml_nodes import Table, parse_toml
 from buildlint.readers.reading import Reading
 
-MAX_GROUPS = 500
+MAX_REPEATED_PINS = 20_000
 
 _Part = Callable[[Solving], None]
 _INI_LINE = re.compile(r"^(?:\[(?P<section>.*)\]|(?P<key>[^\s#;=][^=\n]*)=)?(?P<value>.*)", re.MULTILINE)
@@ -70,10 +70,10 @@ def read_setup_cfg(reading: Reading, source: SourceFile) -> None:
 
 
 def _solve_groups(reading: Reading, source: SourceFile, add_base: _Part, groups: list[_Part]) -> None:
-    if len(groups) > MAX_GROUPS:
-        raise Unreadable(f"more than {MAX_GROUPS} extras and groups")
     base = Solving(reading, Solve(path=source.path))
     add_base(base)
+    if len(groups) * len(base.entries) > MAX_REPEATED_PINS:
+        raise Unreadable(f"its extras and groups repeat more than {MAX_REPEATED_PINS:,} pins")
     base.finish()
     for add_group in groups:
         solving = base.branch()

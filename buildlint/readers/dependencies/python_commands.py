@@ -81,7 +81,7 @@ def _install(reading: Reading, arguments: list[Argument], site: Site, folder: st
         elif not option:
             add_requirement(solving, word, ranges=False)
         elif option == "--torch-backend":
-            solving.solve.indexes.append(f"/{word.text}")
+            apply_pip_option(solving, Argument("--index-url", word.with_text(f"/{word.text}")), folder)
         else:
             apply_pip_option(solving, argument, folder)
     solving.finish()

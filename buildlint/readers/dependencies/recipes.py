@@ -1,11 +1,10 @@
 """conda recipes, meta.yaml and recipe.yaml, with the variants in conda_build_config.yaml. Each output is one solve."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from buildlint.model.conditions import ALWAYS, NEVER, Atom, Condition, any_of
-from buildlint.model.packages import Solve
+from buildlint.model.packages import PinEdit, Solve
 from buildlint.model.source import SourceFile, Span
 from buildlint.model.values import Value, Word, alternatives, plain, under, unknown, word_of
 from buildlint.readers.dependencies import VARIANT_FILES
@@ -69,11 +68,16 @@ def _add_output(
         if section not in ("build", "host", "run", *_CONSTRAINING):
             continue
         for item, when in _selected(template, items):
-            starts_line = re.fullmatch(r"\s*-\s+", item.span.file.line(item.span.line).partition(item.span.text)[0])
-            add_mkl = line_above(item.span, "- mkl =={}", "- mkl {}") if starts_line else None
+            add_mkl = _item_above(item) if "pytorch" in item.text else None
             for word in template.words(item, built & when):
                 for spec in _with_variant(word, variants) if section in ("build", "host") else [word]:
                     add_spec(solving, spec, ranges=True, installs=section not in _CONSTRAINING, add_mkl=add_mkl)
+
+
+def _item_above(item: Node) -> PinEdit | None:
+    file, start, _ = item.span
+    starts_line = file.text[start - file.position(start)[1] + 1 : start].strip() == "-"
+    return line_above(item.span, "- mkl =={}", "- mkl {}") if starts_line else None
 
 
 def _with_variant(word: Word, variants: dict[str, Value]) -> list[Word]:

@@ -53,6 +53,7 @@ class Solving:
         self.channels: list[tuple[str, Condition]] = []
         self.files: set[tuple[str, bool, Condition]] = set()  # those read so far, which ends include loops
         self.followers: list[Solving] = []  # `pip:` sections, which are finished after it
+        self.replaces_pypi = False  # an index stands in its place, and not just beside it
         self._pins_torch_companion = False
         self._locked = solve.kind == "lock"
 
@@ -124,7 +125,9 @@ class Solving:
         tags = {entry.build} if entry.build else {tag for index in self.solve.indexes if (tag := build_tag(index))}
         if self._pins_torch_companion or not tags <= set(replacement_wheel()[1]):
             entry = entry._replace(edit=None)
-        self._add_fact(entry, cuda_of_tag(tags.pop()) if len(tags) == 1 else ())
+        # Beside PyPI, an index supplies the wheel only when the pin keeps newer releases out.
+        is_certain = entry.build or self.replaces_pypi or (entry.versions and len(entry.versions.series) == 2)
+        self._add_fact(entry, cuda_of_tag(tags.pop()) if len(tags) == 1 and is_certain else ())
 
     def _add_fact(self, entry: Entry, cuda: Version = ()) -> None:
         span = entry.span or (self.site.use if self.site else None)

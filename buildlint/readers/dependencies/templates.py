@@ -5,11 +5,16 @@ from bisect import bisect_right
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.source import SourceFile, Span
-from buildlint.model.values import Value, Word, alternatives, choose, unknown, written
+from buildlint.model.values import Value, Word, alternatives, bounded, choose, unknown, written
 from buildlint.readers.dependencies.selectors import Expressions, is_decided
 from buildlint.readers.yaml_nodes import Node, document
 
-_JINJA = re.compile(r"\$?\{\{(?P<value>[^{}]*)\}\}|\{%[-+]?(?P<statement>(?:[^%]|%(?!\}))*?)[-+]?(?:%\}|\Z)|\{#.*#\}")
+MAX_FILLED_PIECES = 200
+
+_JINJA = re.compile(
+    r"\$?\{\{(?P<value>[^{}]*)\}\}|\{%[-+]?(?P<statement>(?:[^%]|%(?!\}))*?)[-+]?(?:%\}|\Z)"
+    r"|(?<!\$)\{#[\s\S]*?(?:#\}|\Z)"
+)
 _SELECTOR = re.compile(r"#[^#\n\[]*\[([^\n]*)\][^\n\[\]()]*$")
 _STATEMENT = re.compile(r"\s*(?:set\s+(?P<name>\w+)\s*=|(?P<keyword>\w*))")
 
@@ -43,9 +48,11 @@ class Template:
                     pieces += self.expressions.value(Span(self.source, *match.span("value")))
                 elif match["statement"] is not None:
                     pieces += unknown(Span(self.source, *match.span()))
+                if len(pieces) > MAX_FILLED_PIECES:
+                    return unknown(node.span)
                 start = match.end()
             pieces += written(Span(self.source, start, end))
-        return pieces
+        return bounded(pieces)
 
     def words(self, node: Node, when: Condition = ALWAYS) -> list[Word]:
         """Each text that a scalar can have."""
