@@ -4,13 +4,14 @@ The rules decide, from the same facts that a project would give. Their messages 
 puts them in terms of what is installed.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from buildlint.diagnosis.judging import RuleFault, findings_of, project_of
 from buildlint.knowledge.cmake import newest_cmake
 from buildlint.knowledge.mkl import mkl_milestone
-from buildlint.model.conditions import ALWAYS
+from buildlint.model.conditions import ALWAYS, NEVER
 from buildlint.model.facts import DefinesMacro, Environment, Fact, FindsTorch, RunsNvcc, SetsVariable, Site, UsesImage
 from buildlint.model.installation import Installation, Installed, LinkedMkl
 from buildlint.model.packages import Package, RequiresPackage, Solve, installed
@@ -73,7 +74,7 @@ def _facts(found: Installation) -> Iterator[Fact]:
     if torch and found.ngc_tag:
         yield UsesImage(torch, ALWAYS, Site(torch), "nvcr.io/nvidia/pytorch", found.ngc_tag)
     if torch and found.torch_cuda and found.nvcc and found.platform == "linux":
-        yield FindsTorch(torch, ALWAYS, Site(torch), {})
+        yield FindsTorch(torch, ALWAYS, Site(torch), remedies=defaultdict(lambda: NEVER))
     if found.nvcc and found.compiler:
         span, version, *_ = found.compiler
         yield RunsNvcc(span, ALWAYS, Site(span), found.compiler_family, version, found.allows_unsupported_compiler)

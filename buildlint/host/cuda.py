@@ -11,6 +11,7 @@ from buildlint.host.python import PythonEnvironment, conda_packages
 from buildlint.model.toolchain import NvtxPart
 from buildlint.model.versions import Version, parse_version
 
+_MAX_WRAPPER_BYTES = 2**14
 _ROOT_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT")
 _DEFAULT_ROOTS = ("/usr/local/cuda", "/opt/cuda")
 _INCLUDE_FOLDERS = ("include", "targets/*/include", "Library/include")
@@ -102,13 +103,16 @@ def _identify_nvcc(path: str) -> Program:
 
 def _root_of(nvcc: str) -> str:
     """nvcc on PATH is often a link or a wrapper script, far from its toolkit."""
-    roots = [_outside_targets(os.path.dirname(os.path.dirname(path))) for path in (nvcc, os.path.realpath(nvcc))]
+    is_small = os.path.getsize(nvcc) < _MAX_WRAPPER_BYTES
+    wrapped = re.findall(r"(?<![\w}])/[^\s\"']+/bin/nvcc\b", text_file(nvcc).text) if is_small else []
+    paths = [nvcc, os.path.realpath(nvcc), *wrapped]
+    roots = [_outside_targets(os.path.dirname(os.path.dirname(path))) for path in paths]
     for root in roots:
         if _header(root, "cuda_runtime.h") or existing(root, "bin/nvcc.profile"):
             return root
     # In verbose mode it prints where it lives, before it rejects the file name.
     here = re.search(r"^#\$ _HERE_=(.+)", ask(nvcc, "--verbose", "no-input").output, re.MULTILINE)
-    return _outside_targets(os.path.dirname(os.path.realpath(here[1].strip()))) if here else roots[-1]
+    return _outside_targets(os.path.dirname(os.path.realpath(here[1].strip()))) if here else roots[1]
 
 
 def _outside_targets(root: str) -> str:

@@ -6,6 +6,7 @@ from buildlint.knowledge.cuda import cuda_release, cuda_releases
 from buildlint.model.conditions import ALWAYS, Condition, any_of, undecided, where
 from buildlint.model.facts import Environment, Fact, RunsNvcc, Site, StartsBuild
 from buildlint.model.packages import RequiresPackage, Solve
+from buildlint.model.signatures import Signature
 from buildlint.model.versions import Version, dotted
 from buildlint.project.project import Project
 from buildlint.rules.rule import Example, Fault, Repair, Replacement, Rule
@@ -27,7 +28,21 @@ toolset), pinned in a conda environment, or named with `--gcc`. Merely installin
     example=Example({"Dockerfile": _DOCKERFILE.format(16), "heat.cu": ""}, {"Dockerfile": _DOCKERFILE.format(14)}),
     sources=["https://docs.nvidia.com/cuda/cuda-installation-guide-linux/"],
     tools=["cuda"],
-    signatures=[r"unsupported GNU version!", r"unsupported clang version!"],
+    signatures=[
+        Signature(
+            "unsupported ",
+            "the host compiler is newer than this nvcc accepts",
+            (
+                r"unsupported GNU version! gcc versions later than [0-9]+",
+                r"unsupported clang version! clang version must be less than [0-9]+",
+            ),
+        ),
+        Signature(
+            "maximum required version",
+            "the host compiler is newer than this nvcc accepts",
+            (r"is greater than the maximum required version by CUDA",),
+        ),
+    ],
     cure="Give nvcc an older host compiler (-ccbin, CMAKE_CUDA_HOST_COMPILER or NVCC_CCBIN), or move to a newer CUDA",
 )
 

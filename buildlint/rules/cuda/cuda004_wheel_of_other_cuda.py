@@ -8,6 +8,7 @@ from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
 from buildlint.model.facts import BuildsTorchExtension, Declares, Environment, Fact, SetsVariable, StartsBuild
 from buildlint.model.packages import InstallsFolder, RequiresPackage
 from buildlint.model.ranges import starting_with
+from buildlint.model.signatures import Signature
 from buildlint.model.source import Span
 from buildlint.model.versions import Version, dotted
 from buildlint.project.project import Project
@@ -39,13 +40,20 @@ matches the toolkit, or change the toolkit.
 The wheel's CUDA comes from its suffix (`+cu128`), its index, the `pytorch-cuda` beside it, or the release itself for
 a wheel from PyPI. The rule looks at one image or conda environment at a time, and only where the project compiles
 a CUDA extension in it: merely running PyTorch needs no toolkit.""",
-    symptom="RuntimeError: The detected CUDA version (13.0) mismatches the version that was used to compile PyTorch (12.8)",
+    symptom="RuntimeError: The detected CUDA version (13.0) mismatches the version that was used to "
+    "compile PyTorch (12.8)",
     example=Example(
         {"Dockerfile": _DOCKERFILE.format("cu128"), "setup.py": _SETUP, "warp.cu": ""},
         {"Dockerfile": _DOCKERFILE.format("cu130")},
     ),
     sources=["https://github.com/pytorch/pytorch/blob/main/torch/utils/cpp_extension.py"],
-    signatures=[r"The detected CUDA version \(.{0,12}\) mismatches the version that was used to compile"],
+    signatures=[
+        Signature(
+            "detected CUDA version",
+            "the toolkit and the PyTorch wheel differ in their CUDA major version",
+            (r"detected CUDA version \([^\n)]{1,20}\) mismatches the version",),
+        )
+    ],
     cure="Install the build of PyTorch for the toolkit's major version, or point CUDA_HOME to a toolkit that matches",
 )
 

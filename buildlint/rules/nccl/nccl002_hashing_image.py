@@ -25,7 +25,6 @@ The image alone is a warning. It is an error when the same file also sets the va
         {"Dockerfile": "FROM nvcr.io/nvidia/pytorch:25.11-py3\n"},
     ),
     sources=["https://github.com/NVIDIA/DeepLearningExamples/issues/1391"],
-    signatures=[r"NVIDIA Release 24\.02 \(build", r"PyTorch [Vv]ersion:? 2\.3\.0a0\+ebedce2"],
     cure=_HELP,
 )
 

@@ -1,0 +1,188 @@
+"""Errors that no test can provoke here, in the words of their sources, and the ways in which a log can arrive."""
+
+import gzip
+import os
+import re
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from buildlint.files.streams import CHUNK_BYTES, Stream
+from buildlint.readers.artifacts.environment_report import EnvironmentReports
+from buildlint.readers.artifacts.log import KnownErrors, pages
+from buildlint.rules import all_rules
+from tests.diagnosis.inspecting import inspected, places, rules_in
+from tests.support.command import COMMAND, buildlint
+from tests.support.projects import write
+
+IJIT = "ImportError: libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent\n"
+HASH = "[rank0]:[W ProcessGroupNCCL.cpp:2] Hash of {} to NCCL ALLREDUCE with size 4 is 7061742301387412\n"
+UNDECODABLE = "UnicodeDecodeError: 'utf-8' codec can't decode byte 0xb9 in position 4: invalid start byte\n"
+PROFILER_FRAME = '  File "/env/torch/autograd/profiler.py", line 1137, in parse_kineto_results\n    name()\n'
+SIGNATURES = [signature for rule in all_rules().values() for signature in rule.signatures]
+
+
+@pytest.mark.parametrize(
+    ("log", "rule"),
+    [
+        ("a.cpp:1:10: fatal error: 'nvToolsExt.h' file not found", "NVTX001"),
+        ("a.cpp(1): fatal error C1083: Cannot open include file: 'nvToolsExt.h': No such file or directory", "NVTX001"),
+        ("a.c:1:10: schwerwiegender Fehler: nvToolsExt.h: Datei oder Verzeichnis nicht gefunden", "NVTX001"),
+        ("a.cpp:1:10: fatal error: 'nvtx3/nvToolsExt.h' file not found", "NVTX003"),
+        ("ld.lld: error: unable to find library -lnvToolsExt", "NVTX002"),
+        ("LINK : fatal error LNK1181: cannot open input file 'nvToolsExt64_1.lib'", "NVTX002"),
+        (
+            "Program received signal SIGFPE\n#0  0x00007fffe5d0a in mkl_vml_serv_GetMinN () from libtorch_cpu.so",
+            "MKL001",
+        ),
+        (IJIT, "MKL002"),
+        ("OSError: libmkl_rt.so: cannot open shared object file: No such file or directory", "MKL003"),
+        (HASH.format("output"), "NCCL001"),
+        ("NVIDIA Release 24.02 (build 82611821)\nPyTorch Version 2.3.0a0+ebedce2", "NCCL002"),
+        ("nvcc fatal   : Value 'sm_30' is not defined for option 'gpu-architecture'", "CUDA001"),
+        ("all.h:4:2: error: #error C++17 or later compatible compiler is required to use PyTorch.", "CUDA002"),
+        (
+            "The detected CUDA version (13.0) mismatches the version that was used to compile\nPyTorch (12.8).",
+            "CUDA004",
+        ),
+        ("hta - ERROR - If the trace file does not have the rank specified in it, then add the following", "TRACE001"),
+        (PROFILER_FRAME + UNDECODABLE, "TRACE002"),
+    ],
+)
+def test_known_error(tmp_path, log, rule):
+    assert rules_in(tmp_path, f"Hello, this fails:\n```\n{log}\n```\n") == [rule]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "g++ main.cpp -lnvToolsExt -lmkl_rt -DPGNCCL_ENABLE_HASH_NOT\n-- Found CUDA::nvToolsExt\n",
+        "/usr/include/nvToolsExt.h:53:9: note: NVTX 2 is deprecated\n/usr/include/nvToolsExt.h: In function 'f':\n",
+        "Cannot find NVTX3, find old NVTX instead\n",
+        "Compatibility with CMake < 3.5 will be removed from a future version of CMake.\n",
+        "The detected CUDA version (12.4) has a minor version mismatch with the version that was used to compile\n",
+        "0000000005d0a000 T mkl_vml_serv_GetMinN\n                 U iJIT_NotifyEvent\n",
+        "Floating point exception (core dumped)\n",
+        '  File "load.py", line 3, in read\n' + UNDECODABLE,
+        PROFILER_FRAME + 'KeyError: 1\nTraceback (most recent call last):\n  File "load.py"\n' + UNDECODABLE,
+        "main.c:3:9: error: 'PATH_MAX' undeclared here\n",
+        '{"step": 1, "deviceProperties": []}\n{"step": 2}\n',
+        "",
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+    ],
+)
+def test_says_plainly_that_it_recognised_nothing(tmp_path, log):
+    outcome = buildlint(write(tmp_path, {"a.log": log}), "inspect", "a.log")
+    assert (outcome.status, "Recognised nothing in a.log" in outcome.output) == (0, True)
+
+
+def test_every_signature_has_a_cure_and_valid_patterns():
+    for rule in all_rules().values():
+        for signature in rule.signatures:
+            assert signature.cure or rule.cure, rule.id
+            assert not any(re.search(pattern, "") for pattern in signature.patterns), rule.id
+
+
+def test_repeats_are_one_finding_with_an_exact_count(tmp_path):
+    log = "start\n" + (HASH.format("input") + HASH.format("output")) * 10_000
+    (finding,) = inspected(tmp_path, {"a.log": log})["findings"]
+    assert (finding["line"], finding["column"], finding["notes"]) == (2, 36, ["the first of 20,000 lines like it"])
+
+
+@pytest.mark.parametrize("before", [CHUNK_BYTES - 2040, CHUNK_BYTES - 40, CHUNK_BYTES - 3, 3 * CHUNK_BYTES])
+@pytest.mark.parametrize("filler", ["\n", "x"])
+def test_place_at_the_edge_of_a_chunk(tmp_path, before, filler):
+    log = filler * before + "\x1b[31m" + IJIT + "done\n" * 1000
+    line, column = (before + 1, 31) if filler == "\n" else (1, before + 31)
+    report = inspected(tmp_path, {"a.log": log.encode()})
+    assert (places(report), report["findings"][0]["notes"]) == ([f"error MKL002 a.log:{line}:{column}"], [])
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("utf-16-le"),
+        lambda text: text.encode("latin-1"),
+        lambda text: text.rstrip().encode(),
+        lambda text: gzip.compress(text.encode()),
+    ],
+)
+def test_however_it_is_saved(tmp_path, save):
+    assert places(inspected(tmp_path, {"é b.json": save(f"café\né {IJIT}")})) == ["error MKL002 é b.json:2:33"]
+
+
+def test_truncated_archive_keeps_what_was_found(tmp_path):
+    report = inspected(tmp_path, {"a.log.gz": gzip.compress(IJIT.encode() + b"more\n" * 100)[:-6]})
+    assert places(report) == ["error MKL002 a.log.gz:1:31"]
+    assert report["skipped"] == [{"path": "a.log.gz", "reason": "damaged archive: it is truncated"}]
+
+
+def test_folder_with_a_pipe_a_link_loop_and_a_damaged_file(tmp_path):
+    write(tmp_path, {"logs/deep/a.out": IJIT, "logs/b.gz": b"\x1f\x8bnonsense-nonsense"})
+    os.mkfifo(tmp_path / "logs/pipe")
+    (tmp_path / "logs/loop").symlink_to(".")
+    report = inspected(tmp_path, {}, "logs")
+    assert places(report) == ["error MKL002 logs/deep/a.out:1:31"]
+    assert sorted(skipped["path"] for skipped in report["skipped"]) == ["logs/b.gz", "logs/pipe"]
+
+
+def test_standard_input(tmp_path):
+    def run(data, *arguments):
+        command = [*COMMAND, "inspect", "-", "--format=concise", *arguments]
+        return subprocess.run(command, input=data, cwd=tmp_path, capture_output=True)
+
+    found = run(gzip.compress(IJIT.encode()))
+    assert (found.returncode, found.stdout.split()[:3]) == (1, [b"<stdin>:1:31:", b"error", b"MKL002"])
+    assert run(b'{"traceEvents": []}', "--fix", "--output-dir=out").returncode == 0
+    assert (tmp_path / "out/stdin.json").read_text() == '{\n  "distributedInfo": {"rank": 0},"traceEvents": []}'
+
+
+def test_rules_can_be_left_out(tmp_path):
+    report = inspected(tmp_path, {"a.log": IJIT + HASH.format("input")}, "a.log", "--ignore=MKL")
+    assert places(report) == ["error NCCL001 a.log:2:36"]
+
+
+def test_old_wheel_in_the_project_is_a_cause_of_the_crash(tmp_path):
+    files = {"requirements.txt": "numpy\ntorch==1.13.1\n", "gdb.log": "#0 0x1 in mkl_vml_serv_GetMinN ()\n"}
+    (finding,) = inspected(tmp_path, files, "gdb.log")["findings"]
+    assert [(cause["path"], cause["line"]) for cause in finding["related"]] == [("requirements.txt", 2)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["missing.log"], "cannot inspect missing.log"),
+        (["a.log", "--fix"], "--fix needs --output-dir"),
+        (["a.log", "--output-dir=out"], "add --fix"),
+        (["a.log", "--fix", "--output-dir=a.log"], "is not a folder"),
+        (["a.log", "--output=a.log"], "is one of the inputs"),
+    ],
+)
+def test_bad_arguments(tmp_path, arguments, words):
+    outcome = buildlint(write(tmp_path, {"a.log": IJIT}), "inspect", *arguments)
+    assert (outcome.status, words in outcome.errors, (tmp_path / "a.log").read_text()) == (2, True, IJIT)
+
+
+PIECES = [IJIT, UNDECODABLE, PROFILER_FRAME, "PyTorch version: ", "[conda] mkl ", "1.13", "\n", "\r", "\x1b[", " ", "é"]
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_places_lie_inside_the_file(tmp_path_factory, pieces):
+    path = tmp_path_factory.getbasetemp() / "any.log"
+    path.write_bytes("".join(pieces).encode())
+    errors, reports = KnownErrors(SIGNATURES), EnvironmentReports()
+    with path.open("rb") as file:
+        for page in pages(Stream("any.log", file)):
+            errors.read(page)
+            reports.read(page)
+    spans = [sighting.first for sighting in errors.sightings.values()]
+    spans += [found.torch.span for found in reports.installations() if found.torch]
+    lines = "".join(pieces).split("\n")
+    for span in spans:
+        line, column = span.file.position(span.end)
+        assert column <= len(lines[line - 1]) + 1
