@@ -1,12 +1,13 @@
 """Which releases of MKL exist, and what is wrong with some of them."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from buildlint.knowledge.tables import table
 from buildlint.model.ranges import VersionRange
 from buildlint.model.versions import Version, parse_version
 
 
+@cache
 def mkl_milestone(name: str) -> Version:
     """The release that mkl.toml gives this name."""
     return parse_version(table("mkl")[name])
@@ -17,6 +18,7 @@ def mkl_releases() -> list[Version]:
     return [parse_version(release) for release in table("mkl")["releases"]]
 
 
+@lru_cache(maxsize=1024)
 def newest_mkl_in(versions: VersionRange) -> Version:
     """() when the range holds no known release."""
     return next((release for release in reversed(mkl_releases()) if release in versions), ())

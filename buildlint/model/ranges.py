@@ -44,7 +44,8 @@ class VersionRange:
         return VersionRange(tuple(merged))
 
     def __and__(self, other: VersionRange) -> VersionRange:
-        return ~(~self | ~other)
+        overlaps = ((max(a[0], b[0]), min(a[1], b[1])) for a in self.stretches for b in other.stretches)
+        return VersionRange(tuple((start, end) for start, end in overlaps if start < end))
 
     def __bool__(self) -> bool:
         return bool(self.stretches)

@@ -14,6 +14,7 @@ from buildlint.readers.dependencies.specifiers import MAX_CONSTRAINT_LENGTH, con
 _NAME = re.compile(r"(?:(\S*)::)?([\w.+-]*)")
 _BRACKETED = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,\]]*))""")
 _BUILD = re.compile(r"(?<=[\w*)])(?:\s+|=)(?=[\w*])")
+_WILDCARD_AFTER_EQUALS = re.compile(r"(==\s*[0-9.]*[0-9])\.?\*")
 _BARE_VERSION = re.compile(r"[0-9][\w.]*")
 
 
@@ -48,9 +49,10 @@ def read_constraint(text: str, *, in_recipe: bool = False) -> tuple[VersionRange
     if len(text) > MAX_CONSTRAINT_LENGTH:
         return None, ""
     version, *rest = _BUILD.split(text.strip(), maxsplit=1)
+    # `==` ignores a wildcard, unless it opens a constraint that has no build string.
+    version = _WILDCARD_AFTER_EQUALS.sub(r"\1", version if rest else version.removeprefix("=="))
     if rest:
-        # Beside a build string, `=` no longer means a prefix, and `==` ignores a wildcard.
-        version = re.sub(r"^=(?!=)|^(==[0-9.]*[0-9])\.?\*", r"\1", version)
-    elif in_recipe and _BARE_VERSION.fullmatch(version):
+        version = re.sub(r"^=(?!=)", "", version)  # beside a build string, `=` no longer means a prefix
+    elif in_recipe and _BARE_VERSION.fullmatch(text.strip()):
         version += ".*"  # as conda-build does
     return conda_range(version), "".join(rest)

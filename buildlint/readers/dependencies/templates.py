@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.source import SourceFile, Span
-from buildlint.model.values import Value, Word, alternatives, bounded, choose, unknown, written
+from buildlint.model.values import MAX_ALTERNATIVES, Value, Word, alternatives, bounded, choose, unknown, written
 from buildlint.readers.dependencies.selectors import Expressions, is_decided
 from buildlint.readers.yaml_nodes import Node, document
 
@@ -95,7 +95,8 @@ class Template:
         if name := head["name"]:
             old = self.expressions.variables.get(name, unknown(rest))
             if (when := self._when_at(statement.start)) is not NEVER:
-                self.expressions.variables[name] = choose(when, self.expressions.value(rest), old)
+                value = choose(when, self.expressions.value(rest), old)
+                self.expressions.variables[name] = value if len(value) <= MAX_ALTERNATIVES else unknown(rest)
             return
         if head["keyword"] in ("if", "for"):
             self._branches.append((reached, reached))

@@ -53,7 +53,9 @@ def advice_for(pins: Pins, pin: RequiresPackage) -> Advice:
             allowed &= sibling.versions
             is_anchored = is_anchored or sibling.span != pin.span
     # An old pin moves the least; a name with no version gets what it would install today.
-    preferred = mkl_milestone("replacement" if has_channel_torch or any(map(is_too_old, siblings)) else "current")
+    preferred = mkl_milestone(
+        "replacement" if has_channel_torch or any(map(is_too_old, (pin, *siblings))) else "current"
+    )
     release = dotted(preferred if preferred in allowed else newest_mkl_in(allowed))
     return Advice(release, "" if is_anchored else f">={dotted(mkl_milestone('crash-confirmed-gone'))},<{dotted(cap)}")
 

@@ -54,13 +54,22 @@ def disjoint_pins(project: Project) -> Iterator[Fault]:
 
 
 def _clash(pins: Pins, first: RequiresPackage, second: RequiresPackage) -> bool:
+    if first.versions == second.versions:
+        return False
     if first.name == second.name and first.solve is not second.solve:
         return False  # pip replaces what conda installed
     # Two tests that cannot be decided, such as markers for two versions of Python, may well exclude each other.
     if not first.when.implies(second.when) and not second.when.implies(first.when):
         return False
-    if not all(any(other.installs for other in pins.beside(pin, pin.name, "mkl-devel")) for pin in (first, second)):
-        return False  # a constraint on a package that nothing installs
+    return _share_no_release(first, second) and _is_installed(pins, first) and _is_installed(pins, second)
+
+
+def _is_installed(pins: Pins, pin: RequiresPackage) -> bool:
+    """A constraint on a package that nothing installs has no effect."""
+    return pin.installs or any(other.installs for other in pins.beside(pin, pin.name, "mkl-devel"))
+
+
+def _share_no_release(first: RequiresPackage, second: RequiresPackage) -> bool:
     common = first.versions & second.versions
     each_exists = newest_mkl_in(first.versions) and newest_mkl_in(second.versions)
     return not common or bool(each_exists and not newest_mkl_in(common) and common.within(below(mkl_releases()[-1])))
