@@ -1,19 +1,17 @@
 """Judges faults on each toolchain. Every severity, and the note that explains it, comes from here."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
-from itertools import product
 from typing import Any, NamedTuple
 
 from buildlint.findings.reach import Reach, reach
 from buildlint.model.conditions import any_of
-from buildlint.model.facts import Environment
 from buildlint.model.report import Edit, Finding, Fix, Related, Severity
 from buildlint.model.source import Span
-from buildlint.model.toolchain import TOOL_NAMES, TOOLS, Toolchain, ToolVersion
-from buildlint.model.versions import dotted, padded
+from buildlint.model.toolchain import TOOL_NAMES, ToolVersion
+from buildlint.model.versions import dotted
 from buildlint.project.project import Project
-from buildlint.project.toolchains import newest_known
+from buildlint.project.toolchains import toolchains_for
 from buildlint.rules.rule import Fault, Repair, Rule
 
 MAX_RELATED = 20
@@ -70,33 +68,6 @@ def _verdicts(project: Project, rule: Rule, faults: list[Fault]) -> Iterator[Ver
                 if not any(way.cost <= together.cost for _, way in alone):
                     yield Verdict(first, versions, together)
                 yield from (Verdict(fault, versions, way) for fault, way in alone)
-
-
-def toolchains_for(
-    project: Project, environment: Environment | None
-) -> Iterator[tuple[Toolchain, tuple[ToolVersion, ...]]]:
-    """Each toolchain that a line is judged on, with the versions that make it up."""
-    choices = [_cuda_versions(project, environment), *(project.versions_of(tool) for tool in TOOLS[1:])]
-    for versions in product(*filter(None, choices)):
-        of = {version.tool: version.version for version in versions}
-        platform = environment.platform if environment else project.settings.platform
-        on_disk = next((version.nvtx_on_disk for version in versions if version.tool == "cuda"), None)
-        yield (
-            Toolchain(
-                of.get("cuda", ()), of.get("cmake", ()), of.get("torch", ()), of.get("gcc", ()), platform, on_disk
-            ),
-            versions,
-        )
-
-
-def _cuda_versions(project: Project, environment: Environment | None) -> Sequence[ToolVersion]:
-    versions = project.versions_of("cuda")
-    if not environment or not environment.cuda or any(version.role == "named" for version in versions):
-        return versions
-    own = ToolVersion("cuda", environment.cuda[:2], "declared", str(environment.cuda_source or "its image"))
-    if padded(own.version) >= padded(newest_known("cuda")):
-        return [own]
-    return [own, ToolVersion("cuda", newest_known("cuda"), "look-ahead", "look-ahead")]
 
 
 def _finding(

@@ -43,6 +43,11 @@ def cuda_release(version: Version) -> CudaRelease:
     return earlier[-1] if earlier else cuda_releases()[0]
 
 
+@cache
+def is_release(release: CudaRelease) -> Condition:
+    return where(f"CUDA is {release.version}", lambda toolchain: cuda_release(toolchain.cuda) == release)
+
+
 def has_nvtx(toolchain: Toolchain, part: NvtxPart) -> bool:
     if toolchain.nvtx_on_disk is not None:
         return part in toolchain.nvtx_on_disk

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar, cast
 
-from buildlint.model.conditions import Condition
+from buildlint.model.conditions import ALWAYS, Condition
 from buildlint.model.source import Span
 from buildlint.model.toolchain import Platform, Tool
 from buildlint.model.versions import Version
@@ -37,6 +37,22 @@ class Target:
     inherits: list[tuple[Target, Condition]] = field(default_factory=list)
     cmake_minimum: Version = ()
     hipified: bool = False  # PyTorch rewrites its sources for ROCm
+    main_file: str = ""  # of a target that is one translation unit
+
+    def lineage(self) -> dict[Target, Condition]:
+        """Every holder of flags that applies here, and when, in command-line order."""
+        found: dict[Target, Condition] = {}
+
+        def visit(target: Target, when: Condition, above: tuple[Target, ...]) -> None:
+            if target in found:
+                found[target] |= when
+            elif target not in above and len(above) < 50:
+                for inherited, condition in target.inherits:
+                    visit(inherited, when & condition, (*above, target))
+                found[target] = when
+
+        visit(self, ALWAYS, ())
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +102,10 @@ class StartsBuild(Fact):
 
 @dataclass(frozen=True, eq=False)
 class Compiles(Fact):
-    """The site's target compiles a file of the project. With the condition NEVER: only in a dead branch."""
+    """The site's target compiles a file of the project. With the condition NEVER: only in a dead branch.
+
+    A path that ends in "/" is a folder, and speaks for the sources in it that no target is known to compile.
+    """
 
     path: str
 

@@ -26,6 +26,7 @@ _BUILD_READERS: dict[str, tuple[Kind, ...]] = {
     "meson": ("meson",),
     "bazel": ("bazel",),
     "python": ("python",),
+    "c": ("source",),  # last, as it needs to know how each source is compiled
 }
 
 

@@ -1,11 +1,12 @@
 """Chooses the versions to check: named, else declared and looked ahead from, else assumed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
-from buildlint.knowledge.cmake import newest_cmake
+from buildlint.knowledge.cmake import first_cmake_with, newest_cmake
 from buildlint.knowledge.cuda import cuda_releases
-from buildlint.model.facts import Declares
-from buildlint.model.toolchain import TOOL_NAMES, TOOLS, Tool, ToolVersion
+from buildlint.model.facts import Declares, Environment
+from buildlint.model.toolchain import TOOL_NAMES, TOOLS, Tool, Toolchain, ToolVersion
 from buildlint.model.versions import Version, dotted, padded
 from buildlint.project.project import Project
 
@@ -17,6 +18,11 @@ def newest_known(tool: Tool) -> Version:
 
 def last_cuda_with_legacy_nvtx() -> Version:
     return max(release.version for release in cuda_releases() if "legacy-header" in release.nvtx)
+
+
+def last_cmake_without_nvtx3() -> Version:
+    major, minor = first_cmake_with("CUDA::nvtx3")
+    return major, minor - 1
 
 
 def choose_versions(project: Project) -> list[ToolVersion]:
@@ -47,10 +53,38 @@ def _speaks_for(project: Project, fact: Declares) -> bool:
 
 
 def versions_to_evaluate(chosen: Sequence[ToolVersion]) -> dict[Tool, list[Version]]:
-    """The chosen versions, and one CUDA with legacy NVTX: rules and fixes compare against what worked there."""
+    """The chosen versions, and a CUDA and a CMake from before NVTX3: rules and fixes compare with what works there."""
     versions = {tool: {version.version for version in chosen if version.tool == tool} for tool in TOOLS}
     versions["cuda"].add(last_cuda_with_legacy_nvtx())
+    versions["cmake"].add(last_cmake_without_nvtx3())
     return {tool: sorted(of_tool) for tool, of_tool in versions.items()}
+
+
+def toolchains_for(
+    project: Project, environment: Environment | None
+) -> Iterator[tuple[Toolchain, tuple[ToolVersion, ...]]]:
+    """Each toolchain that a line is judged on, with the versions that make it up."""
+    choices = [_cuda_versions(project, environment), *(project.versions_of(tool) for tool in TOOLS[1:])]
+    for versions in product(*filter(None, choices)):
+        of = {version.tool: version.version for version in versions}
+        platform = environment.platform if environment else project.settings.platform
+        on_disk = next((version.nvtx_on_disk for version in versions if version.tool == "cuda"), None)
+        yield (
+            Toolchain(
+                of.get("cuda", ()), of.get("cmake", ()), of.get("torch", ()), of.get("gcc", ()), platform, on_disk
+            ),
+            versions,
+        )
+
+
+def _cuda_versions(project: Project, environment: Environment | None) -> Sequence[ToolVersion]:
+    versions = project.versions_of("cuda")
+    if not environment or not environment.cuda or any(version.role == "named" for version in versions):
+        return versions
+    own = ToolVersion("cuda", environment.cuda[:2], "declared", str(environment.cuda_source or "its image"))
+    if padded(own.version) >= padded(newest_known("cuda")):
+        return [own]
+    return [own, ToolVersion("cuda", newest_known("cuda"), "look-ahead", "look-ahead")]
 
 
 def notes_on(chosen: Sequence[ToolVersion]) -> list[str]:

@@ -8,7 +8,9 @@ from buildlint.model.values import Word
 from buildlint.readers.reading import Reading
 
 # Slurm's pyxis and enroot write # after the registry.
-_REFERENCE = re.compile(r"(?:docker:(?://)?)?(?:(?:index\.)?docker\.io[/#])?([^\s@]+?):([^\s:/@]+)(?:@\S*)?")
+_REFERENCE = re.compile(
+    r"(?:docker:(?://)?)?(?:(?:index\.)?docker\.io[/#])?([^\s@]+?)(?::|(?=@|$))([^\s:/@]*)(?:@\S*)?"
+)
 
 
 def read_image(reading: Reading, image: Word, site: Site) -> None:

@@ -48,6 +48,10 @@ class Reading:
         """Off until the user sets what the label says, such as `USE_NVTX=ON`. One key is one switch."""
         return self._once(("switch", key or label), lambda: Atom("switch", label).holds)
 
+    def choice(self, label: str) -> Condition:
+        """True in some of the project's default builds."""
+        return self._once(("choice", label), lambda: Atom("choice", label).holds)
+
     def undecided(self, test: Span, key: Hashable = None) -> Condition:
         """A test that cannot be decided; findings quote its text. Tests with one key have one outcome."""
         return self._once(("unknown", key or test), lambda: undecided(_quoted(test), test))

@@ -10,7 +10,7 @@ from buildlint.model.errors import Unreadable
 from buildlint.model.source import SourceFile, Span
 from buildlint.model.values import Piece, Value, Word, word_of
 
-MAX_DEPTH = 100
+MAX_DEPTH = 64
 MAX_ALIASED_NODES = 1_000_000  # that aliases add to a document, were each written out
 
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")

@@ -13,7 +13,19 @@ from buildlint.readers.cmake.sources import Sources
 from buildlint.readers.reading import Reading
 
 # A file that no project reaches is evaluated only if it could give a fact that some rule looks at.
-_WORDS = (b"nvtoolsext", b"nvtx", b"pgnccl", b"cmake_minimum_required", b"cmake_policy", b"sm_", b"compute_", b"arch", b"find_package", b"add_subdirectory", b".cu")  # fmt: skip
+_WORDS = (
+    b"nvtoolsext",
+    b"nvtx",
+    b"pgnccl",
+    b"cmake_minimum_required",
+    b"cmake_policy",
+    b"sm_",
+    b"compute_",
+    b"arch",
+    b"find_package",
+    b"add_subdirectory",
+    b".cu",
+)
 
 
 def read(reading: Reading) -> None:

@@ -33,7 +33,7 @@ class Argument(NamedTuple):
     def of(cls, value: Value, quoted: bool) -> Argument:
         if len(value) == 1 and value[0].when is ALWAYS:
             return cls(value, quoted, value[0].text)
-        definite = all([piece.when is ALWAYS or not piece.text for piece in value])
+        definite = all(piece.when is ALWAYS or not piece.text for piece in value)
         return cls(value, quoted, "".join([piece.text for piece in value]) if definite else UNKNOWN)
 
 
@@ -118,7 +118,7 @@ def sections(words: Iterable[Word], keywords: Collection[str]) -> dict[str, list
 def by_position(items: Sequence[Argument], count: int) -> tuple[list[Value], list[Argument]]:
     """The first `count` items and the rest, where an item's position depends on which others are there."""
     first: list[list[Piece]] = [[] for _ in range(count)]
-    rest = []
+    rest: list[Argument] = []
     after = [ALWAYS, *[NEVER] * count]  # when exactly so many items came before; the last stands for "or more"
     for index, item in enumerate(items):
         if after[count] is ALWAYS:

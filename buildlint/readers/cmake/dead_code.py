@@ -18,13 +18,15 @@ _SOURCE = re.compile(r"[^\s\"();]+\.(?:c|cc|cpp|cxx|cu)\b")
 
 
 def mark_dead(state: State, commands: Sequence[Command]) -> None:
-    if not commands or commands[0] in state.sources.dead:
+    if not commands or commands[0] in state.dead:
         return
-    state.sources.dead.add(commands[0])
+    state.dead.add(commands[0])
     for command in (inner for outer in commands for inner in outer.walk()):
         if command.name in ("add_subdirectory", "include", "find_package") and command.tokens:
             _claim(state, command.name, command.tokens[0].span)
-        elif ".c" in (text := command.inside.text):
+        elif command.name == "set" and command.tokens:
+            state.set_in_dead_code.add(command.tokens[0].span.text)
+        if ".c" in (text := command.inside.text):
             for match in _SOURCE.finditer(text):
                 exclude_source(state, _path(match[0]), command.span)
 

@@ -114,7 +114,9 @@ class Evaluator(State):
     def _expanded(self, command: Command) -> Call:
         arguments = [expand(token, self.referenced) for token in command.tokens]
         self._spend(sum([len(argument.value) for argument in arguments]) // 50)
-        return Call(command.name, command.span, [argument for argument in arguments if argument.text or argument.quoted])
+        return Call(
+            command.name, command.span, [argument for argument in arguments if argument.text or argument.quoted]
+        )
 
     def dispatch(self, call: Call) -> None:
         definition = self.definitions.get(call.name)
@@ -292,6 +294,9 @@ def _with_definite_start(call: Call) -> Iterator[tuple[Call, Condition]]:
             first = Argument(word.pieces, item.quoted, word.text)
             here = none_before & item.when & word.when
             rest = [other._replace(when=ALWAYS) if here.implies(other.when) else other for other in items[index + 1 :]]
-            yield Call(call.name, call.span, [first, *(other for other in rest if here & other.when is not NEVER)]), here
+            yield (
+                Call(call.name, call.span, [first, *(other for other in rest if here & other.when is not NEVER)]),
+                here,
+            )
         if (none_before := none_before & ~item.when) is NEVER:
             return

@@ -66,6 +66,9 @@ class Generation:
             self._read_by_language(holder)
         for directory in state.directories:
             self._read_directory_flags(directory)
+            if file := self.reading.tree.source(f"{directory.folder}/CMakeLists.txt".lstrip("/")):
+                start = Span(file, 0, 0)
+                self.reading.add(Compiles(start, directory.entered, Site(start), f"{directory.folder}/"))
 
     def _new_target(self, folder: str) -> Target:
         return Target("cmake", folder, cmake_minimum=self.state.cmake_minimum)
@@ -134,7 +137,9 @@ class Generation:
         for holder in pending:  # grows as it goes
             for linked, when in self._links.get(holder, ()):
                 before = found.get(linked, NEVER)
-                if linked not in found or (len(pending) < MAX_LINK_STEPS and not (found[holder] & when).implies(before)):
+                if linked not in found or (
+                    len(pending) < MAX_LINK_STEPS and not (found[holder] & when).implies(before)
+                ):
                     found[linked] = before | (found[holder] & when)
                     pending.append(linked)
         return {holder: when for holder, when in found.items() if holder.entries}
@@ -186,8 +191,10 @@ class Generation:
     def _unit(self, target: CMakeTarget, settings: dict[Holder, Condition], language: str) -> Target:
         unit, standard = self._new_target(target.own.folder), self._new_target(target.own.folder)
         flags_language = "CXX" if language == FIND_CUDA else language
-        unit.inherits += [(self.generated_headers, ALWAYS), (self._for_language(target.directory, flags_language), ALWAYS)]
-        unit.inherits.append((standard, ALWAYS))
+        unit.inherits.append((self.generated_headers, ALWAYS))
+        # CMake puts all definitions before all other flags.
+        unit.inherits += [(self._for_language(holder, f"-D {language}"), when) for holder, when in settings.items()]
+        unit.inherits += [(self._for_language(target.directory, flags_language), ALWAYS), (standard, ALWAYS)]
         for holder, when in settings.items():
             unit.inherits += [(self._common[holder], when), (self._for_language(holder, language), when)]
         if language != FIND_CUDA:
@@ -199,7 +206,8 @@ class Generation:
         if not settings or not settings.own.entries:
             return unit
         self._used[settings.own, language] = self._used.get((settings.own, language), NEVER) | when
-        return replace(unit, inherits=[(unit, ALWAYS), (self._for_language(settings.own, language), ALWAYS)])
+        own = [self._for_language(settings.own, key) for key in (f"-D {language}", language)]
+        return replace(unit, inherits=[(target, ALWAYS) for target in (unit, *own)])
 
     def _read_standard(self, target: CMakeTarget, settings: dict[Holder, Condition], language: str, site: Site) -> None:
         standard = target.properties.get(f"{language}_STANDARD").value
@@ -225,21 +233,24 @@ class Generation:
                         yield standard_year(int(match[2])), word.only_if(when)
 
     def _read_by_language(self, holder: Holder) -> None:
-        entries = [entry for entry in holder.entries if entry.kind in ("definitions", "options")]
+        entries = [entry for entry in holder.entries if entry.kind in ("definitions", "old-definitions", "options")]
         languages = [name for name in (*_FACT_LANGUAGES, FIND_CUDA) if (holder, name) in self._used] if entries else []
         # Settings that reach no source that we know of are still given to some compiler.
         for language in languages or [""]:
-            target = self._for_language(holder, language) if language else self._common[holder]
             for entry in entries:
-                site = Site(entry.use, target)
-                value = self._value(entry, "CXX" if language == FIND_CUDA else language)
-                if entry.kind == "definitions":
-                    for word in elements(under(value, entry.when)):
+                value = under(self._value(entry, "CXX" if language == FIND_CUDA else language), entry.when)
+                words = elements(value) if entry.kind == "definitions" else flag_words(value)
+                if entry.kind != "options":
+                    macros = [word for word in words if entry.kind == "definitions" or word.text.startswith("-D")]
+                    site = Site(entry.use, self._for_language(holder, f"-D {language}"))
+                    for word in macros:
                         read_definition(self.reading, word.part(2) if word.text.startswith("-D") else word, site)
-                elif language == "CUDA":
-                    read_flags(self.reading, flag_words(value), site, "nvcc", entry.when & self._used[holder, language])
+                    words = [word for word in words if entry.kind != "definitions" and not word.text.startswith("-D")]
+                site = Site(entry.use, self._for_language(holder, language))
+                if language == "CUDA" and words:
+                    read_flags(self.reading, words, site, "nvcc", self._used[holder, language])
                 else:
-                    read_flags(self.reading, flag_words(value), site, "host", entry.when)
+                    read_flags(self.reading, words, site, "host")
 
     def _read_directory_flags(self, directory: Directory) -> None:
         if directory not in self._with_targets and self.state.targets and not self.state.misses_code:

@@ -25,7 +25,14 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _TEMPLATE_LINE = re.compile(r"@\w+@|\$\{\w+\}")  # such as @PACKAGE_INIT@
-_ENDS = {"endif": "if", "endforeach": "foreach", "endwhile": "while", "endfunction": "function", "endmacro": "macro", "endblock": "block"}  # fmt: skip
+_ENDS = {
+    "endif": "if",
+    "endforeach": "foreach",
+    "endwhile": "while",
+    "endfunction": "function",
+    "endmacro": "macro",
+    "endblock": "block",
+}
 _OPENERS = set(_ENDS.values())
 
 

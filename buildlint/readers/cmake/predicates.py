@@ -20,7 +20,13 @@ from buildlint.readers.reading import Reading
 _TRUE = {"1", "ON", "YES", "TRUE", "Y"}
 _FALSE = {"", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"}
 _NUMBER = re.compile(r"\s*-?[0-9]+(?:\.[0-9]*)?")
-_ORDERS = {"LESS": operator.lt, "GREATER": operator.gt, "EQUAL": operator.eq, "LESS_EQUAL": operator.le, "GREATER_EQUAL": operator.ge}  # fmt: skip
+_ORDERS = {
+    "LESS": operator.lt,
+    "GREATER": operator.gt,
+    "EQUAL": operator.eq,
+    "LESS_EQUAL": operator.le,
+    "GREATER_EQUAL": operator.ge,
+}
 _BINARY = {f"{kind}{order}" for kind in ("", "STR", "VERSION_") for order in _ORDERS}
 _BINARY |= {"MATCHES", "IN_LIST", "PATH_EQUAL", "IS_NEWER_THAN"}
 _FILE_TESTS = {"EXISTS", "IS_DIRECTORY", "IS_READABLE", "IS_EXECUTABLE"}
@@ -156,12 +162,20 @@ class _Test:
             if word.known and self.is_name(word):
                 span = word.span() or self.span
                 defined = self.state.defined(word.text)
-                is_written = may_be_set and span.file is self.span.file and self.span.start <= span.start < self.span.end
+                is_written = (
+                    may_be_set and span.file is self.span.file and self.span.start <= span.start < self.span.end
+                )
                 is_builtin = word.text.startswith("CMAKE_")
-                if self.state.when.implies(defined) or ((is_written or is_builtin) and self.state.is_foreign(word.text)):
+                if self.state.when.implies(defined) or (
+                    (is_written or is_builtin) and self.state.is_foreign(word.text)
+                ):
                     value = self.state.get(word.text, span)
                 else:
-                    literal = (Piece(word.text, span, ALWAYS, word.text),) if is_written else value
+                    literal = (
+                        (Piece(word.text, span, ALWAYS, word.text),)
+                        if is_written and self.state.is_switch(word.text)
+                        else value
+                    )
                     value = under(self.state.get(word.text, span), defined) + under(literal, ~defined)
             pieces += under(value, word.when)
         return tuple(pieces)
@@ -172,7 +186,9 @@ class _Test:
             return self.matches(left, second.value)
         if name == "IN_LIST":
             items = elements(self.state.get(second.text, self.span))
-            listed = any_of(item.when & equals(self.reading, _fixed(left), _fixed(item.pieces), self.span) for item in items)
+            listed = any_of(
+                item.when & equals(self.reading, _fixed(left), _fixed(item.pieces), self.span) for item in items
+            )
             return listed | self.user_adds(left, second.text)
         right = self.operand(second, may_be_set=False)
         if name in ("STREQUAL", "PATH_EQUAL"):
@@ -222,13 +238,15 @@ class _Test:
             return self.state.cache.get(name[6:-1]).defined
         if name.startswith("ENV{"):
             name = name[4:-1]
-            defined = self.state.environment.get(name).defined | is_filled(self.state.referenced("ENV", name, self.span))
+            defined = self.state.environment.get(name).defined | is_filled(
+                self.state.referenced("ENV", name, self.span)
+            )
         else:
             defined = self.state.defined(name)
             if self.state.is_foreign(name):
                 return defined | self.reading.undecided(self.span, ("defined", name))
-        if defined is ALWAYS or name.startswith("ARG"):
-            return defined
+            if not self.state.is_switch(name):
+                return defined
         return defined | self.reading.switch(f"{name}=...", ("changed", name))
 
 

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from buildlint.files.tree import absolute
-from buildlint.model.conditions import ALWAYS, Atom
+from buildlint.model.conditions import ALWAYS
 from buildlint.model.errors import Unreadable
 from buildlint.model.facts import SetsVariable, Site
 from buildlint.model.source import SourceFile, Span
@@ -32,7 +32,7 @@ def apply_presets(state: State, path: str) -> None:
         conditions = [preset["condition"] for preset in lineage if "condition" in preset]
         if conditions and not _applies(conditions[-1], _SYSTEMS[state.reading.platform]):
             continue
-        chosen = Atom("choice", f"the preset {name}").holds
+        chosen = state.reading.choice(f"the preset {name}")
         for key, scope in (("cacheVariables", state.cache), ("environment", state.environment)):
             settings = {name: value for preset in lineage for name, value in _table(preset.get(key)).items()}
             for variable, setting in settings.items():

@@ -15,7 +15,6 @@ class Sources:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.claimed: set[str] = set()  # reached, or named in a dead branch
-        self.dead: set[Command] = set()  # the first commands of dead branches
         self.dead_folders: set[str] = set()  # each ends in "/"
         self.command_count = 0
         self._parsed: dict[str, list[Command]] = {}
@@ -32,7 +31,8 @@ class Sources:
 
     def is_dead(self, path: str) -> bool:
         """Whether the file lies in a folder that only a dead branch adds."""
-        return any(path[: end + 1] in self.dead_folders for end, character in enumerate(path) if character == "/")
+        folders = (path[: end + 1] for end, character in enumerate(path) if character == "/")
+        return any(folder in self.dead_folders and f"{folder}CMakeLists.txt" not in self.claimed for folder in folders)
 
     def find(self, folder: str, path: str) -> str | None:
         """The project file that a path names. Where its start is unknown, the one file that ends like it."""
@@ -43,7 +43,9 @@ class Sources:
         ending = path.rpartition(UNKNOWN)[2]
         if not ending.startswith("/") or ending == "/CMakeLists.txt":
             return None
-        candidates = [found for found in tree.by_name.get(ending.rpartition("/")[2], ()) if f"/{found}".endswith(ending)]
+        candidates = [
+            found for found in tree.by_name.get(ending.rpartition("/")[2], ()) if f"/{found}".endswith(ending)
+        ]
         return candidates[0] if len(candidates) == 1 else None
 
     def definition(self, name: str) -> Command | None:
@@ -52,7 +54,9 @@ class Sources:
         if len(paths) != 1:
             return None
         definitions = (command for command in self.commands(paths[0]) if command.name in ("function", "macro"))
-        return next((found for found in definitions if found.tokens and found.tokens[0].span.text.lower() == name), None)
+        return next(
+            (found for found in definitions if found.tokens and found.tokens[0].span.text.lower() == name), None
+        )
 
     @cached_property
     def _definers(self) -> dict[str, list[str]]:

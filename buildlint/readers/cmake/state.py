@@ -39,6 +39,7 @@ class State(Variables, ABC):
         self.policy_stack: list[Variable] = []
         self.include_guards: dict[str, Condition] = {}
         self.tested: set[Atom] = set()  # what the if() commands of a fragment depend on
+        self.dead: set[Command] = set()  # the first commands of dead branches
         self.stops: list[Condition] = []
         self.lacks_find_cuda = NEVER  # a search for it has failed, so its commands do not exist
         self.torch_searches: list[FindsTorch] = []

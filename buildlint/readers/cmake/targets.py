@@ -10,7 +10,9 @@ from buildlint.model.source import Span
 from buildlint.model.values import Value
 from buildlint.readers.cmake.scopes import Scope
 
-EntryKind = Literal["libraries", "link-options", "definitions", "options", "folders", "features", "sources"]
+EntryKind = Literal[
+    "libraries", "link-options", "definitions", "options", "old-definitions", "folders", "features", "sources"
+]
 
 
 class Entry(NamedTuple):

@@ -27,6 +27,8 @@ class Variables:
         self.misses_code = False  # CMake code that we do not have has run, and may have set anything
         self.foreign_names: set[str] = set()  # passed to commands that we do not know: variables or targets, perhaps
         self._foreign_prefixes: tuple[str, ...] = ()
+        self.set_in_dead_code: set[str] = set()
+        self._switches: set[str] = set()
         self._first_mention: dict[str, Span] = {}
         for name, value in initial_variables(reading).items():
             self.scope.set(name, value, ALWAYS)
@@ -111,12 +113,21 @@ class Variables:
             return self._nvtx_library(reference)
         if self.is_foreign(name):
             return unknown(self._first_mention.setdefault(name, reference))
-        return () if is_platform_flag(name) or name.startswith("ARG") else (Piece("", None, ALWAYS, name),)
+        return (Piece("", None, ALWAYS, name),) if self.is_switch(name) else ()
+
+    def is_switch(self, name: str) -> bool:
+        """A variable is the user's to set if the project looks at it before it sets it itself, in any branch."""
+        if name not in self._switches and self.defined(name) is NEVER:
+            is_internal = name in self.set_in_dead_code or is_platform_flag(name) or name.startswith("ARG")
+            self._switches.update(() if is_internal else (name,))
+        return name in self._switches
 
     def _nvtx_library(self, reference: Span) -> Value:
         """Each mention is a lookup of its own, so that a finding points at the mention that breaks the build."""
         start = reference.start + max(reference.text.find(_NVTX_VARIABLE), 0)
-        name = Span(reference.file, start, start + len(_NVTX_VARIABLE)) if _NVTX_VARIABLE in reference.text else reference
+        name = (
+            Span(reference.file, start, start + len(_NVTX_VARIABLE)) if _NVTX_VARIABLE in reference.text else reference
+        )
         by_find_cuda = self.packages.get("CUDA", NEVER)
         by_find_toolkit = ALWAYS if self.misses_code else self.packages.get("CUDAToolkit", NEVER)
         not_found = under(
@@ -124,4 +135,6 @@ class Variables:
             by_find_cuda | (by_find_toolkit & ~cmake_has("empty-nvToolsExt-variable")),
         )
         found = plain(f"{TOOLKIT_ROOT}/lib64/libnvToolsExt.so", name)
-        return under(choose(self.reading.lookup("legacy-library", name), found, not_found), by_find_cuda | by_find_toolkit)
+        return under(
+            choose(self.reading.lookup("legacy-library", name), found, not_found), by_find_cuda | by_find_toolkit
+        )

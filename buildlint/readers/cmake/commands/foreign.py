@@ -11,12 +11,39 @@ from buildlint.readers.lookups import name_span
 
 # These change nothing that a rule looks at.
 IGNORED = frozenset(
-    """add_dependencies add_test enable_testing set_tests_properties mark_as_advanced source_group link_directories
-    target_link_directories target_precompile_headers export define_property variable_watch feature_summary
-    add_feature_info set_package_properties gtest_discover_tests gtest_add_tests write_basic_package_version_file
-    configure_package_config_file generate_export_header cmake_push_check_state cmake_pop_check_state
-    cmake_reset_check_state fetchcontent_makeavailable fetchcontent_getproperties set_directory_properties
-    cmake_print_variables buildlint_check buildlint_check_mkl cmake_language find_package_message""".split()
+    [
+        "add_dependencies",
+        "add_test",
+        "enable_testing",
+        "set_tests_properties",
+        "mark_as_advanced",
+        "source_group",
+        "link_directories",
+        "target_link_directories",
+        "target_precompile_headers",
+        "export",
+        "define_property",
+        "variable_watch",
+        "feature_summary",
+        "add_feature_info",
+        "set_package_properties",
+        "gtest_discover_tests",
+        "gtest_add_tests",
+        "write_basic_package_version_file",
+        "configure_package_config_file",
+        "generate_export_header",
+        "cmake_push_check_state",
+        "cmake_pop_check_state",
+        "cmake_reset_check_state",
+        "fetchcontent_makeavailable",
+        "fetchcontent_getproperties",
+        "set_directory_properties",
+        "cmake_print_variables",
+        "buildlint_check",
+        "buildlint_check_mkl",
+        "cmake_language",
+        "find_package_message",
+    ]
 )
 
 

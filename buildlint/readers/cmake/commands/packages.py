@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from buildlint.knowledge.cmake import cmake_has
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of, any_of, constant
-from buildlint.model.facts import FindsRemovedCudaModule, FindsTorch, Site, SuppliesNvtx
+from buildlint.model.facts import FindsRemovedCudaModule, FindsTorch, Site
 from buildlint.model.source import Span
 from buildlint.model.values import UNKNOWN, Value, Word, choose, join, plain, split, under, unknown, word_of
 from buildlint.model.versions import padded, parse_version
@@ -14,7 +14,7 @@ from buildlint.readers.cmake.arguments import Call, as_list, sections
 from buildlint.readers.cmake.builtin_variables import package_variables
 from buildlint.readers.cmake.commands.inclusion import find_module, note_own_copy
 from buildlint.readers.cmake.commands.policies import FIND_CUDA_POLICY, POLICY_VARIABLE, find_cuda_is_removed
-from buildlint.readers.cmake.commands.target_settings import define_target
+from buildlint.readers.cmake.commands.target_settings import add_entry, define_target
 from buildlint.readers.cmake.parsing import Command
 from buildlint.readers.cmake.predicates import truth
 from buildlint.readers.cmake.state import State, command
@@ -36,7 +36,17 @@ _STOCK_MODULES = {
     "BuildlintCheck.cmake": "buildlint_check",
     "CPM.cmake": "cpmaddpackage",
 }
-_STANDARD_ARGS_KEYWORDS = ("FOUND_VAR", "REQUIRED_VARS", "VERSION_VAR", "FAIL_MESSAGE", "REASON_FAILURE_MESSAGE", "HANDLE_COMPONENTS", "HANDLE_VERSION_RANGE", "CONFIG_MODE", "NAME_MISMATCHED")  # fmt: skip
+_STANDARD_ARGS_KEYWORDS = (
+    "FOUND_VAR",
+    "REQUIRED_VARS",
+    "VERSION_VAR",
+    "FAIL_MESSAGE",
+    "REASON_FAILURE_MESSAGE",
+    "HANDLE_COMPONENTS",
+    "HANDLE_VERSION_RANGE",
+    "CONFIG_MODE",
+    "NAME_MISMATCHED",
+)
 
 
 def run_stock_module(state: State, path: str, commands: list[Command]) -> bool:
@@ -53,7 +63,9 @@ def run_stock_module(state: State, path: str, commands: list[Command]) -> bool:
 @command("find_package find_dependency")
 def _find_package(state: State, call: Call) -> None:
     name = call.text(0)
-    required = any_of(word.when for word in call.words if word.text == "REQUIRED") | constant(call.name != "find_package")
+    required = any_of(word.when for word in call.words if word.text == "REQUIRED") | constant(
+        call.name != "find_package"
+    )
     wants_config = call.has("CONFIG") or call.has("NO_MODULE")
     module = None if wants_config else find_module(state, call, f"Find{name}.cmake")
     if module and module != state.list_file:
@@ -189,10 +201,12 @@ def _architecture_flags(names: Value, separator: str) -> Value:
 
 @command("buildlint_find_nvtx")
 def _buildlint_find_nvtx(state: State, call: Call) -> None:
-    state.reading.add(SuppliesNvtx(call.span, state.when, Site(call.span), legacy_names=True))
     state.set("BUILDLINT_NVTX_PROVIDER", unknown(call.span))
     for name in ("buildlint::nvtx", "CUDA::nvToolsExt"):
-        define_target(state, call, name).compiles = False
+        target = define_target(state, call, name)
+        target.compiles = False
+        # Its forwarding headers do what nvtx3/ on the include path does.
+        add_entry(state, call, target.interface, "folders", plain(f"{UNKNOWN}/nvtx3"))
 
 
 @command("buildlint_prepare_torch")
@@ -206,4 +220,6 @@ def _fetch(state: State, call: Call) -> None:
     name = call.text(1) if call.text(0) == "NAME" else call.text(0).rpartition("/")[2]
     state.add_foreign_prefix(f"{re.split('[@#]', name)[0]}_")
     state.misses_targets = True
-    note_own_copy(state, call, " ".join(argument.text for argument in call.arguments if not argument.text.startswith("-D")))
+    note_own_copy(
+        state, call, " ".join(argument.text for argument in call.arguments if not argument.text.startswith("-D"))
+    )

@@ -18,7 +18,16 @@ from buildlint.readers.lookups import exists, library_in, matching, name_span, n
 _TEMPLATE_MACRO = re.compile(r"#[ \t]*(cmakedefine01|cmakedefine|define)[ \t]+(\w+)(?:[ \t]+([^\n/]*[^\s/]))?")
 _PLACEHOLDER = re.compile(r"@(\w+)@|\$\{(\w+)\}")
 _COPY_MODES = {"copy", "copy_if_different", "cp"}
-_OUTPUT_POSITIONS = {"READ": 2, "STRINGS": 2, "SIZE": 2, "MD5": 2, "SHA1": 2, "SHA256": 2, "TIMESTAMP": 2, "READ_SYMLINK": 2}  # fmt: skip
+_OUTPUT_POSITIONS = {
+    "READ": 2,
+    "STRINGS": 2,
+    "SIZE": 2,
+    "MD5": 2,
+    "SHA1": 2,
+    "SHA256": 2,
+    "TIMESTAMP": 2,
+    "READ_SYMLINK": 2,
+}
 
 
 def _component(state: State, word: Word, part: str, base: str) -> Value:
@@ -60,7 +69,9 @@ def _cmake_path(state: State, call: Call) -> None:
     elif action in ("NORMAL_PATH", "ABSOLUTE_PATH"):
         state.set(output, state.get(name, call.span))
     else:
-        state.set(call.text(-1) if action.startswith(("HAS_", "IS_", "COMPARE", "CONVERT")) else output, unknown(call.span))
+        state.set(
+            call.text(-1) if action.startswith(("HAS_", "IS_", "COMPARE", "CONVERT")) else output, unknown(call.span)
+        )
 
 
 @command("file")
@@ -123,7 +134,9 @@ def _custom_command(state: State, call: Call) -> None:
         words = call.words
         starts = [index for index, word in enumerate(words) if word.text in _COPY_MODES]
         for start in starts:
-            copy_files(state, call, sections(words[start + 1 :], ("COMMAND", "DEPENDS", "COMMENT", "VERBATIM"))[""][:-1])
+            copy_files(
+                state, call, sections(words[start + 1 :], ("COMMAND", "DEPENDS", "COMMENT", "VERBATIM"))[""][:-1]
+            )
 
 
 def _mentions_nvtx(call: Call) -> bool:

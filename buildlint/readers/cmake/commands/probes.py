@@ -15,10 +15,23 @@ from buildlint.readers.lookups import TOOLKIT_ROOT, library_in, name_span
 _FIND_KEYWORDS = re.compile(
     r"NAMES|NAMES_PER_DIR|HINTS|PATHS|PATH_SUFFIXES|DOC|REQUIRED|OPTIONAL|VALIDATOR|REGISTRY_VIEW|NO_[A-Z_]+|\w+_ROOT_PATH\w*"
 )
+_NVCC_BANNER = "Cuda compilation tools, release {0}.{1}, V{0}.{1}.99"
 _LIKE_NVTX = re.compile("nv_?tool|nvtx", re.IGNORECASE)
 _INCLUDE = re.compile(r'#\s*include\s*[<"]([^<>"\n]+)[>"]')
-_NOT_ON = {"linux": ("windows.h", "mach/", "sys/event.h", "intrin.h", "io.h", "direct.h"), "macos": ("windows.h", "linux/"), "windows": ("unistd.h", "sys/", "linux/", "mach/")}  # fmt: skip
-_RESULT_KEYWORDS = ("OUTPUT_VARIABLE", "RESULT_VARIABLE", "RESULTS_VARIABLE", "ERROR_VARIABLE", "RUN_OUTPUT_VARIABLE", "COMPILE_OUTPUT_VARIABLE", "RESULT")  # fmt: skip
+_NOT_ON = {
+    "linux": ("windows.h", "mach/", "sys/event.h", "intrin.h", "io.h", "direct.h"),
+    "macos": ("windows.h", "linux/"),
+    "windows": ("unistd.h", "sys/", "linux/", "mach/"),
+}
+_RESULT_KEYWORDS = (
+    "OUTPUT_VARIABLE",
+    "RESULT_VARIABLE",
+    "RESULTS_VARIABLE",
+    "ERROR_VARIABLE",
+    "RUN_OUTPUT_VARIABLE",
+    "COMPILE_OUTPUT_VARIABLE",
+    "RESULT",
+)
 
 
 @command("find_library find_path find_file find_program")
@@ -53,7 +66,9 @@ def _part_of(call: Call, name: Word) -> str | None:
     return library_part(library_in(name.text) or name.text) or header_part(name.text)
 
 
-def _search(state: State, call: Call, name: Word, given: dict[str, list[Word]], is_nvtx: bool) -> tuple[Condition, Value]:
+def _search(
+    state: State, call: Call, name: Word, given: dict[str, list[Word]], is_nvtx: bool
+) -> tuple[Condition, Value]:
     """Whether one of the names is found, and the result if so."""
     span = name_span(name) or call.span
     library = library_in(name.text) or name.text
@@ -156,5 +171,4 @@ def _run_program(state: State, call: Call) -> None:
     asks_version = call.has("--version") or call.has("-V")
     if asks_version and any(word.text.endswith("nvcc") for word in call.words):
         for output in sections(call.words, _RESULT_KEYWORDS).get("OUTPUT_VARIABLE", [])[:1]:
-            banner = "Cuda compilation tools, release {0}.{1}, V{0}.{1}.99"
-            state.set(output.text, state.reading.version_text("cuda", lambda version: banner.format(*version, 0)))
+            state.set(output.text, state.reading.version_text("cuda", lambda version: _NVCC_BANNER.format(*version, 0)))

@@ -74,7 +74,9 @@ def _set(state: State, call: Call, scope: str, owners: list[Word], name: str, va
                     is_own = not name.startswith(("INTERFACE_", "IMPORTED_"))
                     add_entry(state, call, target.own if is_own else target.interface, kind, value)
                 else:
-                    target.properties.set(name, _appended(target.properties.get(name).value, value, appends), state.when)
+                    target.properties.set(
+                        name, _appended(target.properties.get(name).value, value, appends), state.when
+                    )
 
 
 def _appended(old: Value, new: Value, appends: bool) -> Value:

@@ -82,7 +82,9 @@ def _replaced(call: Call, subject: Value) -> Value:
         if not old.known:
             return unknown(call.span)
         pattern = re.compile(re.escape(old.text))
-        return _each(subject, lambda word: _substituted(word, pattern, lambda _: call.value(2))) if old.text else subject
+        return (
+            _each(subject, lambda word: _substituted(word, pattern, lambda _: call.value(2))) if old.text else subject
+        )
 
     return for_each_text(call.value(1), result)
 

@@ -19,7 +19,7 @@ _DIRECTORY_COMMANDS: dict[str, EntryKind] = {
     "link_libraries": "libraries",
     "add_link_options": "link-options",
     "add_compile_definitions": "definitions",
-    "add_definitions": "options",
+    "add_definitions": "old-definitions",
     "add_compile_options": "options",
     "include_directories": "folders",
     "cuda_include_directories": "folders",

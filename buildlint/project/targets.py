@@ -1,0 +1,47 @@
+"""Questions about a target that take the facts of everything that it inherits from."""
+
+from collections.abc import Iterable
+from typing import Generic
+
+from buildlint.model.conditions import NEVER, Condition
+from buildlint.model.facts import F, SetsStandard, Target
+from buildlint.project.project import Project
+
+
+class ByTarget(Generic[F]):
+    """Facts, to be looked up by the targets that they apply to."""
+
+    def __init__(self, facts: Iterable[F]) -> None:
+        self._facts: dict[Target | None, list[F]] = {}
+        for fact in facts:
+            self._facts.setdefault(fact.site.target, []).append(fact)
+
+    def applying_to(self, target: Target | None) -> list[tuple[F, Condition]]:
+        """In command-line order, each with the condition that it applies."""
+        lineage = target.lineage() if target and self._facts else {}
+        return [(fact, fact.when & when) for holder, when in lineage.items() for fact in self._facts.get(holder, ())]
+
+
+def last_of(facts: list[tuple[F, Condition]]) -> list[tuple[F, Condition]]:
+    """Each fact under the condition that no later one overrides it."""
+    kept, later = [], NEVER
+    for fact, when in reversed(facts):
+        if (alone := when & ~later) is not NEVER:
+            kept.append((fact, alone))
+        later |= when
+    return kept[::-1]
+
+
+class Standards:
+    def __init__(self, project: Project) -> None:
+        self._facts = ByTarget(project.facts.of(SetsStandard))
+
+    def in_force(self, unit: Target) -> list[tuple[SetsStandard, Condition]]:
+        """The language standard that a translation unit is compiled under, where one is set."""
+        facts = self._facts.applying_to(unit)
+        suffix = unit.main_file.rpartition(".")[2]
+        # nvcc may also be given C++ files.
+        for language in {"c": ("c",), "cu": ("cuda",)}.get(suffix, ("c++", "cuda")):
+            if own := [(fact, when) for fact, when in facts if fact.language == language]:
+                return last_of(own)
+        return []

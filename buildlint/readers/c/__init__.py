@@ -1,0 +1,27 @@
+"""Reads the preprocessor lines of C, C++ and CUDA sources, after the build files have said how each is compiled.
+
+It starts from the few files that name something of interest, and judges each within the units that include it.
+"""
+
+from buildlint.knowledge.headers import highest_standard_needed
+from buildlint.model.facts import SetsStandard
+from buildlint.readers.c.builds import Builds
+from buildlint.readers.c.index import Index
+from buildlint.readers.c.survey import Survey, is_part_of_nvtx
+from buildlint.readers.reading import Reading
+
+_WORDS = (b"nvToolsExt", b"nvtx3", b"PGNCCL_ENABLE_HASH")
+
+
+def read(reading: Reading) -> None:
+    index = Index(reading, _WORDS)
+    seeds = [path for path in index.mentioning if not is_part_of_nvtx(path)]
+    needed = highest_standard_needed(reading.versions)
+    old_standards = [fact for fact in reading.facts.of(SetsStandard) if fact.language != "c" and fact.year < needed]
+    if not seeds and not old_standards:
+        return
+    survey = Survey(index, Builds(reading), seeds)
+    for path in seeds:
+        with reading.guarded(path):
+            survey.read_seed(path)
+    survey.read_units_of({fact.site.target for fact in old_standards if fact.site.target})

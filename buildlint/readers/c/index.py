@@ -1,0 +1,136 @@
+"""Which source includes which, and which defines what: a cheap first look that ignores comments and #if."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from buildlint.files.tree import Tree
+from buildlint.knowledge.cuda import header_part
+from buildlint.readers.c.directives import Directives, parse
+from buildlint.readers.reading import Reading
+
+MAX_FILES_SEARCHED = 200
+
+_INCLUDE = re.compile(rb'include[ \t]*[<"]([^<>"\n]{1,200})[>"]')
+_DEFINE = re.compile(rb"#[ \t]*(?:cmake)?(?:define|undef)(?:01)?[ \t]+(\w+)")
+_UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".C")
+
+
+def is_unit(path: str) -> bool:
+    """Whether a file is compiled, rather than included."""
+    return path.removesuffix(".in").endswith(_UNIT_SUFFIXES)
+
+
+class Index:
+    def __init__(self, reading: Reading, words: Iterable[bytes]) -> None:
+        self.reading = reading
+        self.tree: Tree = reading.tree
+        self.mentioning: list[str] = []  # the files that hold one of the words
+        self._names: dict[str, list[bytes]] = {}
+        self._definers: dict[bytes, list[str]] = {}
+        self._resolved: dict[tuple[str, str], str | None] = {}
+        self._distances: dict[tuple[str, ...], dict[str, int]] = {}
+        self._includers: dict[str, list[str]] = {}
+        self._parsed: dict[str, Directives | None] = {}
+        for path in self.tree.of_kind("source"):
+            data = self.tree.data(path)
+            if any(word in data for word in words):
+                self.mentioning.append(path)
+            self._names[path] = _INCLUDE.findall(data)
+            if not is_unit(path):
+                for macro in set(_DEFINE.findall(data)):
+                    self._definers.setdefault(macro, []).append(path)
+
+    def directives(self, path: str) -> Directives | None:
+        if path not in self._parsed:
+            self._parsed[path] = None
+            with self.reading.guarded(path):
+                if file := self.tree.source(path):
+                    self._parsed[path] = parse(file)
+        return self._parsed[path]
+
+    def definers(self, macro: str) -> list[str]:
+        """The headers that seem to define a macro."""
+        return self._definers.get(macro.encode(), [])
+
+    def resolve(self, includer: str, name: str) -> str | None:
+        """The project's file for an #include: the one beside the includer, else the nearest that ends like it."""
+        key = includer.rpartition("/")[0], name
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(*key)
+        return self._resolved[key]
+
+    def _resolve(self, folder: str, name: str) -> str | None:
+        base = name.rpartition("/")[2]
+        namesakes = self.tree.by_name.get(base) or self.tree.by_name.get(f"{base}.in")
+        if not namesakes:
+            return None
+        beside = posixpath.normpath(posixpath.join(folder, name))
+        if beside in self._names:
+            return beside
+        ending = f"/{name}".rpartition("./")[2].lstrip("/")
+        candidates = [path for path in namesakes if f"/{path}".removesuffix(".in").endswith(f"/{ending}")]
+        if header_part(name) == "legacy-header":
+            candidates = [path for path in candidates if header_part(path) == "legacy-header"]
+        if len(candidates) > 1:
+            return max(candidates, key=lambda path: (len(posixpath.commonprefix([path, f"{folder}/"])), -len(path)))
+        return candidates[0] if candidates else None
+
+    def including(self, pattern: re.Pattern[bytes]) -> list[str]:
+        """The files that seem to include a header whose name matches."""
+        names = (name for names in self._by_base_name.values() for name in names.items() if pattern.fullmatch(name[0]))
+        return sorted({path for _, paths in names for path in paths})
+
+    def distances(self, *goals: str) -> dict[str, int]:
+        """The files from which #include lines lead to one of the goals, with the number of steps."""
+        if goals not in self._distances:
+            found = self._distances[goals] = dict.fromkeys(goals, 0)
+            pending = list(goals)
+            for path in pending:  # grows as it goes
+                for includer in self._includers_of(path):
+                    if includer not in found:
+                        found[includer] = found[path] + 1
+                        pending.append(includer)
+        return self._distances[goals]
+
+    def nearest(self, start: str, goals: set[str]) -> list[str]:
+        """The goals that #include lines lead to from a file, nearest first."""
+        leads = self.distances(*sorted(goals))
+        found = {start: None}
+        pending = [start]
+        for path in pending:  # grows as it goes
+            for name in self._names.get(path, ()) if len(pending) < MAX_FILES_SEARCHED else ():
+                included = self.resolve(path, name.decode(errors="replace"))
+                if included in leads and included not in found:
+                    found[included] = None
+                    pending.append(included)
+        return [path for path in pending if path in goals]
+
+    def _includers_of(self, path: str) -> list[str]:
+        if path not in self._includers:
+            base = path.rpartition("/")[2].removesuffix(".in")
+            spellings = self._by_base_name.get(base.encode(errors="replace"), {})
+            is_only = len(self.tree.by_name.get(base, ())) == 1 and not header_part(base)
+            found = self._includers[path] = []
+            for spelling, includers in spellings.items():
+                name = spelling.decode(errors="replace")
+                if is_only and f"/{path}".endswith(f"/{name}"):
+                    found += includers
+                else:
+                    found += [includer for includer in includers if self.resolve(includer, name) == path]
+        return self._includers[path]
+
+    @cached_property
+    def _by_base_name(self) -> dict[bytes, dict[bytes, list[str]]]:
+        includers: dict[bytes, list[str]] = {}
+        for path, names in self._names.items():
+            for name in names:
+                if name in includers:
+                    includers[name].append(path)
+                else:
+                    includers[name] = [path]
+        found: dict[bytes, dict[bytes, list[str]]] = {}
+        for name, paths in includers.items():
+            found.setdefault(name.rpartition(b"/")[2], {})[name] = paths
+        return found

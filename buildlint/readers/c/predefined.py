@@ -1,0 +1,62 @@
+"""The macros that compilers and the CUDA toolkit define."""
+
+import re
+from collections.abc import Callable
+
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.toolchain import Platform, Tool
+from buildlint.model.versions import Version, padded
+from buildlint.readers.c.expressions import Definition
+from buildlint.readers.reading import Reading
+
+_DEFINED: dict[Platform, str] = {
+    "linux": "__linux__ __linux linux __unix__ __unix unix __GNUC__ __GLIBC__ __ELF__ __x86_64__ __amd64__ __LP64__",
+    "macos": "__APPLE__ __MACH__ __GNUC__ __clang__ __LP64__",
+    "windows": "_WIN32 _WIN64 WIN32 _MSC_VER _M_X64",
+}
+_EVERYWHERE = {"__has_include", "__STDC__", "__has_attribute", "__has_builtin"}
+_HAS_VALUE = {"__GNUC__", "__GLIBC__", "_MSC_VER", "__cplusplus", "__CUDA_ARCH__", "__STDC_VERSION__"}
+# These tell another platform or compiler, and no user would define one.
+_FOREIGN = re.compile(
+    r"_*(?:WIN(?:32|64|DOWS)|MSC_VER|M_\w+|APPLE|MACH|linux|unix|CYGWIN|MINGW\d*|ANDROID|\w+BSD|EMSCRIPTEN|aarch64|arm\w*"
+    r"|powerpc\w*|ppc\w*)_*|__(?:clang\w*|HIP|HIPCC\w*|HIP_DEVICE_COMPILE|HCC|INTEL_\w+|PGI|NVCOMPILER\w*|SYCL\w*|CUDACC_RTC)(?:__)?"
+)
+
+
+def _number(version: Version) -> int:
+    return padded(version)[0] * 1000 + padded(version)[1] * 10
+
+
+_VERSIONS: dict[str, tuple[Tool, Callable[[Version], int]]] = {
+    "CUDA_VERSION": ("cuda", _number),
+    "CUDART_VERSION": ("cuda", _number),
+    "__CUDACC_VER_MAJOR__": ("cuda", lambda version: padded(version)[0]),
+    "__CUDACC_VER_MINOR__": ("cuda", lambda version: padded(version)[1]),
+    "__CUDACC_VER_BUILD__": ("cuda", lambda version: 99),
+    "__GNUC__": ("gcc", lambda version: version[0]),
+    "TORCH_VERSION_MAJOR": ("torch", lambda version: padded(version)[0]),
+    "TORCH_VERSION_MINOR": ("torch", lambda version: padded(version)[1]),
+}
+
+
+def predefined(reading: Reading, name: str, unit: str, platform: Platform) -> dict[Definition, Condition] | None:
+    """None for a macro that is the project's or the user's to define. `unit` is the path of the compiled file."""
+    if name in _VERSIONS and (versions := reading.each_version(_VERSIONS[name][0])):
+        found: dict[Definition, Condition] = {}
+        for version, when in versions:
+            definition = Definition(str(_VERSIONS[name][1](version)))
+            found[definition] = found.get(definition, NEVER) | when
+        return found
+    suffix = unit.removesuffix(".in").rpartition(".")[2]
+    definition = Definition(None if name in _HAS_VALUE or name in _VERSIONS else "1")
+    if name in ("__CUDACC__", "__NVCC__", "__CUDA_ARCH__"):
+        # Build systems can give any file to nvcc, in more ways than we follow.
+        is_cuda = ALWAYS if suffix in ("cu", "cuh") else reading.switch("nvcc as the compiler")
+        return {
+            definition: is_cuda & reading.choice("nvcc's pass for the device") if name == "__CUDA_ARCH__" else is_cuda
+        }
+    if name in ("__cplusplus", "__STDC_VERSION__"):
+        return {definition: ALWAYS} if (suffix == "c") == (name == "__STDC_VERSION__") else {}
+    if name in _EVERYWHERE or name in _VERSIONS or name in _DEFINED[platform].split():
+        return {definition: ALWAYS}
+    return {} if _FOREIGN.fullmatch(name) else None

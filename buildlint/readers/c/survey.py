@@ -1,0 +1,165 @@
+"""Chooses the translation units in which to judge a file, and adds the facts that each of them gives."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from buildlint.knowledge.cuda import header_part, library_part
+from buildlint.knowledge.headers import library_headers
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.facts import DefinesMacro, IncludesHeader, Site, Stops, Target, UsesLibrary
+from buildlint.model.source import Span
+from buildlint.readers.c.builds import Build, Builds
+from buildlint.readers.c.index import Index, is_unit
+from buildlint.readers.c.loads import loads
+from buildlint.readers.c.unit import Frame, Unit
+from buildlint.readers.lookups import library_in
+
+MAX_UNITS_FOR_A_FILE = 12
+MAX_UNITS_FOR_A_TARGET = 2
+MAX_LIBRARY_INCLUDERS = 4
+
+_WATCHED_MACROS = ("PGNCCL_ENABLE_HASH", "NVTX_DISABLE", "CCCL_DISABLE_NVTX")
+
+
+def is_part_of_nvtx(path: str) -> bool:
+    return "/nvtx3/" in f"/{path}" or "/nvtxDetail/" in path
+
+
+class Survey:
+    def __init__(self, index: Index, builds: Builds, seeds: list[str]) -> None:
+        self.reading = index.reading
+        self.index = index
+        self.builds = builds
+        self.seeds = seeds
+        self._library_includers = index.including(re.compile(library_headers().encode()))
+        self._units: dict[Build, tuple[Unit, Target]] = {}
+        self._visited: set[tuple[Build, str]] = set()
+
+    def read_seed(self, path: str) -> None:
+        directives = self.index.directives(path)
+        if directives is None:
+            return
+        has_legacy = any(header_part(include.name) == "legacy-header" for include in directives.includes)
+        distances = self.index.distances(path)
+        builds = [build for unit in distances if is_unit(unit) for build in self.builds.of(unit)]
+        built = [build for build in builds if build.target or build.when is NEVER]
+        builds = built if any(build.when is not NEVER for build in built) else builds
+        builds.sort(key=lambda build: (build.when is not ALWAYS, distances[build.path]))
+        chosen = _varied(build for build in builds if build.when is not NEVER)
+        if has_legacy:
+            # Another generation of NVTX in the same unit is a fault too.
+            mixing = self.index.distances(*self._library_includers, *(seed for seed in self.seeds if seed != path))
+            chosen += _varied(build for build in builds if build.path in mixing and build.when is not NEVER)
+        reached = [build for build in chosen if self._visit(build, path)]
+        if not reached and (chosen or not builds):
+            self._visit_alone(path, chosen)
+        for build in chosen if has_legacy else ():
+            self._visit_nearest(build, self.seeds)
+            self._visit_nearest(build, self._library_includers)
+        for include in directives.includes:
+            if header_part(include.name) == "legacy-header" and not self.index.resolve(path, include.name):
+                self.reading.facts.add(IncludesHeader(include.span, NEVER, Site(include.span), include.name))
+
+    def _visit_alone(self, path: str, tried: list[Build]) -> None:
+        """A header that no unit includes. One that units include only in dead branches is left alone."""
+        includers = [name for name, steps in self.index.distances(path).items() if steps == 1]
+        parsed = [found for name in includers[:20] if (found := self.index.directives(name))]
+        is_named = any(
+            self.index.resolve(each.file.path, line.name) == path for each in parsed for line in each.includes
+        )
+        if not (tried and is_named) or any(
+            self._units[build][0].is_exhausted for build in tried if build in self._units
+        ):
+            self._visit(self.builds.of(path)[0], path)
+
+    def read_units_of(self, targets: set[Target]) -> None:
+        """The library headers in the units that get flags from one of these targets."""
+        distances = self.index.distances(*self._library_includers) if targets else {}
+        by_target: dict[Target, list[Build]] = {}
+        for path in distances:
+            for build in self.builds.of(path) if is_unit(path) else ():
+                for target in targets.intersection(self.builds.lineage(build.target)) if build.target else ():
+                    by_target.setdefault(target, []).append(build)
+        for builds in by_target.values():
+            for build in sorted(builds, key=lambda build: build.when is not ALWAYS)[: MAX_UNITS_FOR_A_TARGET * 2]:
+                with self.reading.guarded(build.path):
+                    self._visit_nearest(build, self._library_includers)
+
+    def _visit_nearest(self, build: Build, goals: list[str]) -> None:
+        for path in self.index.nearest(build.path, set(goals))[:MAX_LIBRARY_INCLUDERS]:
+            self._visit(build, path)
+
+    def _visit(self, build: Build, path: str) -> bool:
+        """Adds the facts of a file as one unit sees it, and tells whether the unit includes it."""
+        if build not in self._units and (directives := self.index.directives(build.path)):
+            inherits = [(build.target, ALWAYS)] if build.target else []
+            target = Target("source", directives.file.folder, inherits, main_file=build.path)
+            self._units[build] = Unit(self.index, self.builds, build, directives), target
+        if build not in self._units:
+            return False
+        if (build, path) in self._visited:
+            return True
+        self._visited.add((build, path))
+        unit, target = self._units[build]
+        routes = list(unit.routes(path))
+        for frame, when in routes:
+            self._read_frame(unit, target, frame, build.when & when)
+        return bool(routes)
+
+    def _read_frame(self, unit: Unit, target: Target, frame: Frame, reached: Condition) -> None:
+        reading, directives = self.reading, frame.directives
+        entry = next((outer.entry for outer in frame.chain() if outer.entry), None)
+
+        def site(span: Span) -> Site:
+            return Site(entry.span if entry else span, target, unit.build.environment)
+
+        for include in directives.includes:
+            if header_part(include.name) or re.fullmatch(library_headers(), include.name):
+                when = reached & unit.guard(frame, include.branch)
+                self._include(unit, frame, include.span, when, site(include.span))
+        if frame.path not in self.seeds and not any(name in directives.macros for name in _WATCHED_MACROS):
+            return
+        for include in directives.computed_includes:
+            for (body, _, start), when in unit.definitions(frame, include.span, include.name).items():
+                if body and start and header_part(body[1:-1]):
+                    name = Span(start.file, start.start + 1, start.start + len(body) - 1)
+                    self._include(
+                        unit, frame, name, reached & when & unit.guard(frame, include.branch), site(include.span)
+                    )
+        for error in directives.errors:
+            reading.add(Stops(error.span, reached & unit.guard(frame, error.branch), site(error.span)))
+        for macro in (found for name in _WATCHED_MACROS for found in directives.macros.get(name, ())):
+            if macro.keyword == "define":
+                when = reached & unit.guard(frame, macro.branch)
+                reading.add(DefinesMacro(macro.span, when, site(macro.span), macro.name, macro.body))
+        accepts_either = "nvtx3interop" in directives.code and "libnvToolsExt" in directives.code
+        for name, tolerated in loads(directives) if "dlopen" in directives.code and not accepts_either else ():
+            if part := library_part(library := library_in(name.text)):
+                when = reached & unit.guard(frame, directives.branch_at(name.start))
+                when &= reading.lookup(part, name) if tolerated else ALWAYS
+                reading.add(UsesLibrary(name, when, site(name), library, "load"))
+
+    def _include(self, unit: Unit, frame: Frame, name: Span, when: Condition, site: Site) -> None:
+        part, own = header_part(name.text), self.index.resolve(frame.path, name.text)
+        if own and part is None:
+            return
+        if part == "legacy-header":
+            if own and not is_part_of_nvtx(own) and own != frame.path:
+                return
+            is_nvtx3 = ALWAYS if own and own != frame.path else self.builds.searches_nvtx3(unit.build)
+            self.reading.add(IncludesHeader(name, when & is_nvtx3, site, f"nvtx3/{name.text}"))
+            when &= ~is_nvtx3
+        self.reading.add(IncludesHeader(name, when, site, name.text))
+
+
+def _varied(builds: Iterable[Build]) -> list[Build]:
+    """The first few builds, from as many targets as possible."""
+    chosen: list[Build] = []
+    counts: Counter[object] = Counter()
+    for build in builds:
+        key = build.target or build.path.rpartition("/")[0], build.when
+        counts[key] += 1
+        if counts[key] <= MAX_UNITS_FOR_A_TARGET:
+            chosen.append(build)
+    return chosen[:MAX_UNITS_FOR_A_FILE]

@@ -1,0 +1,230 @@
+"""One translation unit, preprocessed on demand: only the tests that guard a wanted line are ever evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from buildlint.knowledge.cuda import header_part
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of, constant
+from buildlint.model.facts import DefinesMacro
+from buildlint.model.source import Span
+from buildlint.readers.c.builds import Build, Builds
+from buildlint.readers.c.directives import Branch, Directive, Directives, is_default
+from buildlint.readers.c.expressions import Definition, evaluate
+from buildlint.readers.c.index import Index, is_unit
+from buildlint.readers.c.predefined import predefined
+
+MAX_STEPS = 600  # for each unit: files entered and tests evaluated
+MAX_ROUTES = 4
+MAX_INCLUDE_DEPTH = 24
+MAX_DEFINERS = 12
+
+_OFF = ("OFF", "FALSE", "NO")
+
+Definitions = dict[Definition, Condition]
+
+
+@dataclass(eq=False)
+class Frame:
+    """A file as one particular #include enters it."""
+
+    directives: Directives
+    includer: Frame | None = None
+    entry: Directive | None = None  # in the includer
+    children: dict[Directive, Frame | None] = field(default_factory=dict)
+    tests: dict[Branch, tuple[Condition, Condition]] = field(default_factory=dict)  # taken, and still open after
+
+    @property
+    def path(self) -> str:
+        return self.directives.file.path
+
+    def chain(self) -> list[Frame]:
+        return [*self.includer.chain(), self] if self.includer else [self]
+
+
+class Unit:
+    def __init__(self, index: Index, builds: Builds, build: Build, directives: Directives) -> None:
+        self.index = index
+        self.reading = index.reading
+        self.builds = builds
+        self.build = build
+        self.root = Frame(directives)
+        self._steps = MAX_STEPS
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self._steps < 0
+
+    def routes(self, goal: str) -> Iterator[tuple[Frame, Condition]]:
+        """The shortest few ways in which the unit comes to include a file."""
+        return self._few(self._routes(self.root, goal, self.root.directives.includes))
+
+    @staticmethod
+    def _few(routes: Iterator[tuple[Frame, Condition]]) -> Iterator[tuple[Frame, Condition]]:
+        covered = NEVER
+        for frame, when in islice(routes, MAX_ROUTES):
+            if not when.implies(covered):
+                yield frame, when
+                covered |= when
+            if covered is ALWAYS:
+                return
+
+    def _routes(self, frame: Frame, goal: str, includes: list[Directive]) -> Iterator[tuple[Frame, Condition]]:
+        if frame.path == goal:
+            yield frame, ALWAYS
+            return
+        distances = self.index.distances(goal)
+        steps = [(self.index.resolve(frame.path, include.name) or "", include) for include in includes]
+        for path, include in sorted((step for step in steps if step[0] in distances), key=lambda s: distances[s[0]]):
+            if self.is_exhausted:
+                return
+            if (when := self.guard(frame, include.branch)) is not NEVER and (
+                child := self._enter(frame, include, path)
+            ):
+                for found, further in self._routes(child, goal, child.directives.includes):
+                    yield found, when & further
+
+    def _enter(self, frame: Frame, include: Directive, path: str) -> Frame | None:
+        if include not in frame.children:
+            self._steps -= 1
+            chain = frame.chain()
+            is_new = len(chain) < MAX_INCLUDE_DEPTH and all(path != outer.path for outer in chain)
+            directives = self.index.directives(path) if is_new else None
+            frame.children[include] = Frame(directives, frame, include) if directives else None
+        return frame.children[include]
+
+    def guard(self, frame: Frame, branch: Branch | None) -> Condition:
+        """When the lines of a branch are kept, given that the file is entered."""
+        if branch is None:
+            return ALWAYS
+        pending = []
+        arm: Branch | None = branch
+        while arm and arm not in frame.tests:
+            pending.append(arm)
+            arm = arm.before
+        for arm in reversed(pending):
+            still_open = frame.tests[arm.before][1] if arm.before else self.guard(frame, arm.outer)
+            truth = NEVER if still_open is NEVER else self._test(frame, arm)
+            frame.tests[arm] = still_open & truth, still_open & ~truth
+        return frame.tests[branch][0]
+
+    def _test(self, frame: Frame, branch: Branch) -> Condition:
+        if branch.keyword == "else" or branch.is_include_guard:
+            return ALWAYS
+        self._steps -= 1
+        if self.is_exhausted:
+            return self.reading.undecided(branch.span)
+        point = _Point(self, frame, branch.span)
+        if not branch.keyword.endswith("def"):
+            return evaluate(branch.test, branch.span, point)
+        defined = any_of(point.definitions(branch.test.partition(" ")[0]).values())
+        return ~defined if branch.keyword.endswith("ndef") else defined
+
+    def definitions(self, frame: Frame, test: Span, name: str) -> Definitions:
+        """What a macro is defined as, just before a place in a file."""
+        platform = self.build.environment.platform if self.build.environment else self.reading.platform
+        settings = self.builds.macro_settings(self.build, name)
+        builtin = predefined(self.reading, name, self.build.path, platform)
+        if builtin or (builtin is not None and not settings):
+            return builtin
+        found = self._on_command_line(name, settings)
+        definers = self.index.definers(name)
+        if len(definers) > MAX_DEFINERS:
+            return {Definition(None): self.reading.undecided(test)}
+        definers = [path for path in definers if (own := self.index.directives(path)) and name in own.macros]
+        seen = list(self._definitions_before(frame, test.start, name, definers))
+        if not settings and name not in self.reading.defines:
+            found = self._assumed(frame, test, name, definers, [directive for directive, _ in seen])
+        for directive, when in seen:
+            is_template = directive.span.file.name.endswith(".in")
+            is_open = directive.keyword != "define" or "@" in directive.body or "${" in directive.body
+            if is_template and is_open and (settings or directive.keyword == "undef"):
+                continue
+            if directive.keyword == "cmakedefine":
+                when &= self.reading.undecided(directive.span)
+            start = Span(directive.span.file, directive.body_start, directive.body_start)
+            definition = Definition(None if is_open else directive.body, directive.parameters, start)
+            _redefine(found, None if directive.keyword == "undef" else definition, when)
+        if self.is_exhausted:
+            _redefine(found, Definition(None), self.reading.undecided(test) & ~any_of(found.values()))
+        return found
+
+    def _on_command_line(self, name: str, settings: list[tuple[DefinesMacro, Condition]]) -> Definitions:
+        found: Definitions = {}
+        for fact, when in settings:
+            if fact.value is not None or self.build.target:
+                _redefine(found, None if fact.value is None else Definition(fact.value), when)
+        given = self.reading.defines.get(name)
+        if given is not None and name not in self.reading.claimed_defines and given.upper() not in _OFF:
+            _redefine(found, Definition("1" if given.upper() in ("ON", "TRUE", "YES", "") else given), ALWAYS)
+        return found
+
+    def _assumed(self, frame: Frame, test: Span, name: str, definers: list[str], seen: list[Directive]) -> Definitions:
+        """A macro that nothing defines is the user's switch."""
+        own = [directive for outer in frame.chain() for directive in outer.directives.macros.get(name, ())]
+        if any(directive.keyword != "undef" and not is_default(directive) for directive in seen):
+            return {}
+        if definers and not seen and not own:
+            # Some header defines it, and we have not seen the way there.
+            if not is_unit(self.root.path) or any(self.root.path not in self.index.distances(d) for d in definers):
+                return {Definition(None): self.reading.undecided(test, ("defined", name))}
+            return {}
+        elsewhere = self.builds.defined_anywhere(name)
+        switch = self.reading.switch(f"-D{name}")
+        return {Definition("1"): switch if elsewhere is None else switch & elsewhere}
+
+    def _definitions_before(
+        self, frame: Frame, offset: int, name: str, definers: list[str]
+    ) -> Iterator[tuple[Directive, Condition]]:
+        chain = frame.chain()
+        ends = [inner.entry.span.start for inner in chain if inner.entry] + [offset]
+        others = [path for path in definers if all(path != outer.path for outer in chain)]
+        for outer, end in zip(chain, ends, strict=True):
+            events: list[tuple[int, Directive, Condition]] = [
+                (directive.span.start, directive, self.guard(outer, directive.branch))
+                for directive in outer.directives.macros.get(name, ())
+                if directive.span.start < end
+            ]
+            earlier = [include for include in outer.directives.includes if include.span.start < end] if others else []
+            for definer in others:
+                for found, when in self._few(self._routes(outer, definer, earlier)):
+                    entry = found.chain()[len(outer.chain())].entry
+                    start = entry.span.start if entry else 0
+                    events += [(start, d, when & self.guard(found, d.branch)) for d in found.directives.macros[name]]
+            yield from ((directive, when) for _, directive, when in sorted(events, key=lambda event: event[0]))
+
+    def has_include(self, frame: Frame, header: Span) -> Condition:
+        part = header_part(header.text)
+        if self.index.resolve(frame.path, header.text):
+            return ALWAYS
+        if part is None:
+            return constant(not header.text.lower().startswith(("windows", "hip/", "roc")))
+        found = self.reading.lookup(part, header)
+        return found | self.builds.searches_nvtx3(self.build) if part == "legacy-header" else found
+
+
+@dataclass
+class _Point:
+    unit: Unit
+    frame: Frame
+    test: Span
+
+    def definitions(self, macro: str) -> Definitions:
+        return self.unit.definitions(self.frame, self.test, macro)
+
+    def has_include(self, header: Span) -> Condition:
+        return self.unit.has_include(self.frame, header)
+
+    def undecided(self, detail: object) -> Condition:
+        return self.unit.reading.undecided(self.test, (self.test, str(detail)))
+
+
+def _redefine(definitions: Definitions, new: Definition | None, when: Condition) -> None:
+    for old in list(definitions):
+        definitions[old] &= ~when
+        if definitions[old] is NEVER:
+            del definitions[old]
+    if new is not None and when is not NEVER:
+        definitions[new] = definitions.get(new, NEVER) | when

@@ -1,0 +1,247 @@
+"""Reads a Makefile and what it includes: Make's first phase."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from buildlint.files.tree import absolute, resolve
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.source import SourceFile, Span
+from buildlint.model.values import UNKNOWN, Value, Word, alternatives, plain, split, word_of
+from buildlint.readers.deciding import equals
+from buildlint.readers.lookups import matching
+from buildlint.readers.make import functions, parsing
+from buildlint.readers.make.expansion import Expander
+from buildlint.readers.make.parsing import Assignment, Conditional, Directive, RecipeLine, Statement
+from buildlint.readers.make.templates import Template, split_arguments
+from buildlint.readers.make.variables import BUILTIN, Part, Variable, fixed
+from buildlint.readers.reading import Reading
+
+MAX_INCLUDE_DEPTH = 20
+STEPS_FOR_EACH_CHARACTER = 2
+
+_QUOTED_PAIR = re.compile(r"""\s*(["'])(.*?)\1\s*(["'])(.*?)\3""")
+_PLACEHOLDER = re.compile(r"@[A-Za-z_]\w+@")
+
+
+@dataclass(eq=False)
+class Rule:
+    targets: list[Word]
+    prerequisites: list[Word]
+    place: Span
+    pattern: str = ""  # of a static pattern rule
+    recipe: list[tuple[Template, Condition]] = field(default_factory=list)
+
+
+class Sources:
+    """The Makefiles of a project, each parsed once."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.claimed: set[str] = set()
+        self.inclusions: Counter[str] = Counter()
+        self._parsed: dict[str, list[Statement]] = {}
+
+    def statements(self, file: SourceFile) -> list[Statement]:
+        if file.path not in self._parsed:
+            self._parsed[file.path] = []
+            with self.reading.guarded(file.path):
+                text = file.text
+                if file.name.endswith((".in", ".am")):
+                    text = _PLACEHOLDER.sub(lambda match: UNKNOWN * len(match[0]), text)
+                self._parsed[file.path] = parsing.parse(word_of(plain(text, Span(file, 0, len(text)))))
+        return self._parsed[file.path]
+
+
+class SeenOftenEnough(Exception):
+    """A Makefile adds nothing of its own to a fragment that many others have already included."""
+
+
+class Evaluator(Expander):
+    def __init__(self, sources: Sources, file: SourceFile, folder: str) -> None:
+        super().__init__(sources.reading, folder, Span(file, 0, 0))
+        self.sources = sources
+        self.entered = ALWAYS
+        self.most_inclusions: int | None = None
+        self.rules: list[Rule] = []
+        self.target_variables: list[tuple[Word, Assignment]] = []
+        self.exported: set[str] = set()
+        self.search_folders: list[str] = []
+        self.variables = {name: fixed(plain(text)) for name, text in self.reading.defines.items()}
+        self._including: list[str] = []
+
+    def run_file(self, file: SourceFile) -> None:
+        self.sources.claimed.add(file.path)
+        self.steps_left += STEPS_FOR_EACH_CHARACTER * len(file.text) * (file.path not in self._including)
+        self.variables["MAKEFILE_LIST"] = self.variable("MAKEFILE_LIST").appended(Part(plain(absolute(file.path))))
+        self._including.append(file.path)
+        self._run(self.sources.statements(file))
+        self._including.pop()
+
+    def evaluate(self, text: Word) -> None:
+        self.spend(len(text.text) // 20)
+        self._run(parsing.parse(text))
+
+    def _run(self, statements: Sequence[Statement]) -> None:
+        if self.when is NEVER:
+            self._note_dead(statements)
+            return
+        for statement in statements:
+            self.spend(1)
+            if isinstance(statement, Assignment):
+                self.place = statement.name.word.span() or self.place
+                if statement.targets:
+                    targets = split(self.expand(statement.targets))
+                    self.target_variables += [(target.only_if(self.when), statement) for target in targets]
+                else:
+                    self.assign(statement)
+            elif isinstance(statement, Conditional):
+                self._conditional(statement)
+            elif isinstance(statement, Directive):
+                self.place = statement.text.word.span() or self.place
+                self._directive(statement)
+            elif isinstance(statement, RecipeLine):
+                for rule in self.rules[-1:]:
+                    rule.recipe.append((statement.text, self.when))
+            else:
+                self._rule(statement)
+
+    def _note_dead(self, statements: Sequence[Statement]) -> None:
+        for statement in statements:
+            if isinstance(statement, Assignment):
+                self.set_in_dead_code.add(statement.name.word.text)
+            elif isinstance(statement, Conditional):
+                self._note_dead([inner for _, _, body in statement.arms for inner in body])
+            elif isinstance(statement, Directive) and statement.keyword.endswith("include"):
+                names = re.sub(r"\$[({]\w+[)}]", UNKNOWN, statement.text.word.text).split()
+                self.sources.claimed.update(path for name in names for path in self._included(name))
+
+    def assign(self, statement: Assignment) -> None:
+        for name in alternatives(self.expand(statement.name)):
+            with self.narrowed(name.when):
+                if self.when is not NEVER:
+                    self._assign(name.text.strip(), statement)
+
+    def _assign(self, name: str, statement: Assignment) -> None:
+        old, operator = self.variable(name), statement.operator
+        when = ALWAYS if self.when is self.entered else self.when
+        if "export" in statement.modifiers:
+            self.exported.add(name)
+        if old.is_fixed and "override" not in statement.modifiers:
+            return
+        content: Template | Value = statement.value
+        if operator == "!=":
+            content = functions.call(self, "shell", statement.value.word, self.place)
+        elif operator.startswith(":") or (operator == "+=" and old.is_simple):
+            content = self.expand(statement.value)
+        # Any variable can be set on the command line, but only a plain word looks like a setting.
+        text = statement.value.word.text
+        is_setting = (
+            "$" not in text
+            and len(text.split()) < 2
+            and (when is ALWAYS or old.defined is NEVER)
+            and not self._is_probed()
+        )
+        if operator == "+=":
+            self.variables[name] = old.appended(Part(content, when))
+        elif operator != "?=":
+            self.variables[name] = old.assigned(Part(content, when, is_setting), operator != "=")
+        elif name not in BUILTIN and (unset := when & ~old.defined) is not NEVER:
+            default = Part(content, unset, "$" not in text)
+            self.variables[name] = Variable((*old.parts, default), old.defined | when, old.is_simple)
+
+    def _is_probed(self) -> bool:
+        return self.when is not self.entered and any(atom.kind != "switch" for atom in self.when.atoms())
+
+    def _conditional(self, conditional: Conditional) -> None:
+        start = remaining = self.when
+        for keyword, test, body in conditional.arms:
+            self.when = remaining
+            truth = self._test(keyword, test) if keyword and remaining is not NEVER else ALWAYS
+            self.when = remaining & truth
+            self._run(body)
+            remaining &= ~truth
+        self.when = start
+
+    def _test(self, keyword: str, test: Word) -> Condition:
+        test = test.strip()
+        span = self.place = test.span() or self.place
+        if keyword == "if":
+            truth = self.reading.undecided(span, ("automake", test.text.lstrip("!")))
+            return ~truth if test.text.startswith("!") else truth
+        if keyword in ("ifdef", "ifndef"):
+            truth = NEVER
+            for name in alternatives(self.expand_word(test)):
+                truth |= name.when & self._is_defined(name.text, span)
+        elif sides := _sides(test):
+            truth = equals(self.reading, self.expand_word(sides[0]), self.expand_word(sides[1]), span)
+        else:
+            truth = self.reading.undecided(span)
+        return ~truth if keyword in ("ifneq", "ifndef") else truth
+
+    def _is_defined(self, name: str, span: Span) -> Condition:
+        return functions.truth(self, self.value_of(name, span), span)
+
+    def _directive(self, directive: Directive) -> None:
+        words = split(self.expand(directive.text))
+        if directive.keyword == "export":
+            self.exported.update([word.text for word in words] or ["*"])
+        elif directive.keyword == "vpath":
+            self.search_folders += [folder for word in words[1:] for folder in word.text.split(":")]
+        elif directive.keyword == "undefine":
+            for word in words:
+                self.variables[word.text] = self.variable(word.text).assigned(Part((), self.when), is_simple=True)
+        elif directive.keyword:
+            for word in words:
+                with self.narrowed(word.when):
+                    self._include(word.text, is_optional=directive.keyword != "include")
+
+    def _include(self, name: str, is_optional: bool) -> None:
+        paths = list(self._included(name))
+        self.misses_code |= not paths and not is_optional and not name.endswith(".d")
+        for path in paths:
+            file = self.reading.tree.source(path)
+            if (
+                file
+                and self.when is not NEVER
+                and path not in self._including
+                and len(self._including) < MAX_INCLUDE_DEPTH
+            ):
+                self.sources.inclusions[path] += 1
+                if self.most_inclusions is not None and self.sources.inclusions[path] > self.most_inclusions:
+                    raise SeenOftenEnough
+                self.run_file(file)
+
+    def _included(self, name: str) -> Iterator[str]:
+        tree = self.reading.tree
+        if UNKNOWN in name:
+            ending = name.rpartition(UNKNOWN)[2]
+            namesakes = tree.by_name.get(ending.rpartition("/")[2], []) if ending.startswith("/") else []
+            found = [path for path in namesakes if f"/{path}".endswith(ending) and path not in self._including]
+            yield from found if len(found) == 1 else ()
+        elif inside := resolve(self.folder, name):
+            found = matching(self.reading, inside) or matching(self.reading, f"{inside}.in")
+            yield from (path for path in found if path in tree.paths)
+
+    def _rule(self, statement: parsing.Rule) -> None:
+        self.place = statement.targets.word.strip().span() or self.place
+        targets = [word.only_if(self.when) for word in split(self.expand(statement.targets))]
+        prerequisites = split(self.expand(statement.prerequisites), re.compile(r"[\s|]+"))
+        rule = Rule(targets, prerequisites, self.place)
+        for index, word in enumerate(prerequisites[:2]):
+            if ":" in word.text and "%" in (pattern := prerequisites[0].text.partition(":")[0]):
+                after = word.part(word.text.index(":") + 1)
+                rule.pattern, rule.prerequisites = pattern, [after] * bool(after.text) + prerequisites[index + 1 :]
+                break
+        self.rules.append(rule)
+
+
+def _sides(test: Word) -> list[Word]:
+    if test.text.startswith("(") and test.text.endswith(")"):
+        sides = split_arguments(test.part(1, len(test.text) - 1), 2)
+        return [side.strip() for side in sides] if len(sides) == 2 else []
+    match = _QUOTED_PAIR.match(test.text[:2000])
+    return [test.part(*match.span(2)), test.part(*match.span(4))] if match else []

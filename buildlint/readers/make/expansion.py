@@ -1,0 +1,151 @@
+"""Expands Make text for all toolchains and settings at once."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from buildlint.files.tree import absolute
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.errors import Unreadable
+from buildlint.model.source import Span
+from buildlint.model.values import (
+    UNKNOWN,
+    Piece,
+    Value,
+    Word,
+    alternatives,
+    as_default_of,
+    bounded,
+    plain,
+    seen_from,
+    under,
+    unknown,
+)
+from buildlint.readers.make import functions
+from buildlint.readers.make.templates import Reference, Template
+from buildlint.readers.make.variables import BUILTIN, FROM_ENVIRONMENT, Variable, default_program
+from buildlint.readers.reading import Reading
+
+BASE_STEPS = 100_000
+MAX_DEPTH = 50
+
+_UNDEFINED = Variable()
+
+
+class Expander(ABC):
+    def __init__(self, reading: Reading, folder: str, place: Span) -> None:
+        self.reading = reading
+        self.folder = folder
+        self.place = place  # of the statement that is being run
+        self.when = ALWAYS
+        self.variables: dict[str, Variable] = {}
+        self.locals: Mapping[str, Value] = {}  # automatic variables, and those of $(call) and $(foreach)
+        self.misses_code = False  # a Makefile that we do not have is included, or includes this one
+        self.set_in_dead_code: set[str] = set()
+        self.expanded: set[str] = set()
+        self.steps_left = BASE_STEPS
+        self._switches: set[str] = set()
+        self._expanding: list[str] = []
+        self._templates: dict[Word, Template] = {}
+        self._first_mention: dict[str, Span] = {}
+
+    @abstractmethod
+    def evaluate(self, text: Word) -> None:
+        """Reads text as Makefile syntax."""
+
+    @contextmanager
+    def narrowed(self, condition: Condition) -> Iterator[None]:
+        before = self.when
+        self.when &= condition
+        try:
+            yield
+        finally:
+            self.when = before
+
+    @contextmanager
+    def binding(self, values: Mapping[str, Value]) -> Iterator[None]:
+        before = self.locals
+        self.locals = {**before, **values}
+        try:
+            yield
+        finally:
+            self.locals = before
+
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise Unreadable(f"evaluation takes too many steps, and stopped at {self.place}")
+
+    def expand_word(self, word: Word) -> Value:
+        if "$" not in word.text:
+            return word.pieces
+        if word not in self._templates:
+            self._templates[word] = Template(word)
+        return self.expand(self._templates[word])
+
+    def expand(self, template: Template) -> Value:
+        pieces: list[Piece] = []
+        for part in template.parts:
+            pieces += self._referenced(part) if isinstance(part, Reference) else part
+        self.spend(1 + len(pieces) // 20)
+        return bounded(tuple(pieces))
+
+    def _referenced(self, reference: Reference) -> Value:
+        span = reference.span or self.place
+        if reference.function:
+            return functions.call(self, reference.function, reference.inside, span)
+        pieces: list[Piece] = []
+        for word in alternatives(self.expand_word(reference.inside)):
+            name, colon, change = word.text.partition(":")
+            value = self.value_of(name, span) if UNKNOWN not in name else unknown(span)
+            if colon and "=" in change:
+                value = functions.substitute_endings(value, word.part(len(name) + 1))
+            pieces += under(value, word.when)
+        return tuple(pieces)
+
+    def variable(self, name: str) -> Variable:
+        if name in self.reading.defines:
+            self.reading.claimed_defines.add(name)
+        return self.variables.get(name, _UNDEFINED)
+
+    def value_of(self, name: str, reference: Span) -> Value:
+        if name in self.locals:
+            return self.locals[name]
+        if self._expanding.count(name) > 4 or len(self._expanding) > MAX_DEPTH:
+            return unknown(reference)
+        variable = self.variable(name)
+        self.expanded.add(name)
+        self._expanding.append(name)
+        pieces: list[Piece] = []
+        for content, when, is_default in variable.parts:
+            if (reached := self.when & when) is NEVER:
+                continue
+            if isinstance(content, Template):
+                outer, self.when = self.when, reached
+                content, self.when = self.expand(content), outer
+            pieces += under(as_default_of(name, content) if is_default else content, when)
+        self._expanding.pop()
+        if not self.when.implies(variable.defined):
+            pieces += under(self._assumed(name, reference), ~variable.defined)
+        value = seen_from(tuple(pieces), self.when)
+        return default_program(name) or value if len(value) == 1 and value[0].text == UNKNOWN else value
+
+    def _assumed(self, name: str, reference: Span) -> Value:
+        if name in ("CURDIR", "PWD"):
+            return plain(absolute(self.folder))
+        if name == "OS" and self.reading.platform == "windows":
+            return plain("Windows_NT")
+        if name in BUILTIN or name in FROM_ENVIRONMENT:
+            return plain(BUILTIN.get(name, FROM_ENVIRONMENT.get(name, "")))
+        if name == "OS" or not name.isidentifier():
+            return ()
+        if self.misses_code:
+            return unknown(self._first_mention.setdefault(name, reference))
+        # It is the user's to set if the Makefile looks at it before it sets it itself, in any branch.
+        if name not in self.variables and name not in self.set_in_dead_code:
+            self._switches.add(name)
+        if name == "NVCC":
+            return default_program(name) or ()
+        return as_default_of(name, ()) if name in self._switches else ()

@@ -1,0 +1,68 @@
+import re
+from collections.abc import Iterator
+
+from buildlint.knowledge.cmake import cmake_has, oldest_policy_version
+from buildlint.model.conditions import ALWAYS, undecided
+from buildlint.model.facts import SetsCMakePolicies, SetsVariable
+from buildlint.model.source import Span
+from buildlint.model.versions import dotted, padded
+from buildlint.project.project import Project
+from buildlint.rules.rule import Example, Fault, Repair, Replacement, Rule
+
+_PROJECT = "cmake_minimum_required(VERSION {})\nproject(app C)\n"
+_RESCUE = "CMAKE_POLICY_VERSION_MINIMUM"
+# Later policies change more than a fix should, and 3.27 takes FindCUDA away.
+_WIDENED_TO = "3.10"
+
+RULE = Rule(
+    id="CMAKE001",
+    summary="The policy version is below 3.5, which CMake 4 refuses",
+    severity="error",
+    why=f"""\
+CMake 4 has dropped the behaviour of releases before 3.5. It stops at any `cmake_minimum_required` or
+`cmake_policy(VERSION)` whose policy version is lower: the top of the range, or else the minimum. A later call comes too
+late. `{_RESCUE}=3.5` rescues such a project from outside, and is the way for vendored code.
+
+`--fix` widens the version to a range that ends in {_WIDENED_TO}. Old CMake releases ignore the range, so the project
+keeps its minimum.""",
+    symptom="Compatibility with CMake < 3.5 has been removed from CMake.",
+    example=Example({"CMakeLists.txt": _PROJECT.format("3.1")}, {"CMakeLists.txt": _PROJECT.format("3.1...3.10")}),
+    sources=["https://cmake.org/cmake/help/latest/release/4.0.html"],
+    tools=["cmake"],
+    cure=f"Widen the version to a range that ends in ...{_WIDENED_TO}, or configure with -D{_RESCUE}=3.5",
+)
+
+
+@RULE.check
+def old_policy_versions(project: Project) -> Iterator[Fault]:
+    old = [f for f in project.facts.of(SetsCMakePolicies) if padded(f.policy_version) < oldest_policy_version()]
+    unrescued = undecided(f"a build without the project's own {_RESCUE}") if old and _is_rescued(project) else ALWAYS
+    for fact in old:
+        advice = f"Write VERSION {dotted(fact.minimum)}...{_WIDENED_TO}"
+        if project.is_vendored(fact.span.file.path):
+            advice = f"Update the vendored copy, or set({_RESCUE} 3.5) before adding it"
+        yield Fault(
+            fact.span,
+            fact.when & cmake_has("old-policies-removed") & unrescued,
+            f"CMake 4 refuses the policy version {dotted(fact.policy_version)}, as it is below 3.5",
+            advice,
+            fact.site,
+            repair=_widened(fact),
+        )
+
+
+def _is_rescued(project: Project) -> bool:
+    """Some script or packaging file sets the variable, though perhaps not for every build."""
+    tree = project.tree
+    packaging = (path for name in ("setup.py", "pyproject.toml") for path in tree.by_name.get(name, ()))
+    by_script = any(fact.name == _RESCUE for fact in project.facts.of(SetsVariable))
+    return by_script or any(tree.mentions(path, [_RESCUE.encode()]) for path in packaging)
+
+
+def _widened(fact: SetsCMakePolicies) -> Repair | None:
+    file, start, end = fact.span
+    use = fact.site.use
+    match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)+)(?:\.\.\.[0-9.]+)?", fact.span.text)
+    if match is None or not (use.file is file and use.start < start < use.end) or file.text[start - 1] == ".":
+        return None
+    return Repair((Replacement(Span(file, start + match.end(1), end), f"...{_WIDENED_TO}"),), safe=True)

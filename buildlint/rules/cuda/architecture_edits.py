@@ -1,0 +1,85 @@
+"""Removes architectures that are too old from a line, or raises them."""
+
+import re
+
+from buildlint.model.facts import TargetsGpu
+from buildlint.model.source import Span
+from buildlint.rules.rule import Repair, Replacement
+
+_GENCODE = r"(?:-gencode|--generate-code)[= ]+arch=compute_\d+,code=(?:(?:sm|compute)_\d+|\[[\w,]+\]|\\?\"[\w,]+\\?\")"
+_ENTRY = r"(?<![\w.=:/$-])(?:\d\d(?:-real|-virtual)?|\d\.\d|[A-Z][a-z]+(?:\+Te\w+)?)(?:\+PTX)?"
+# A whole flag or list entry, with one separator.
+_REMOVABLE = (
+    r"""["']-gencode["'],\s*["']arch=compute_\d+,code=\w+["'], ?""",
+    r"""(["'])-gencode[= ]arch=compute_\d+,code=\w+\1, ?""",
+    rf"{_GENCODE}(?:[ \t;]+|$)",
+    rf"[ \t]{_GENCODE}(?![\w,])",
+    rf"{_ENTRY}(?:[ \t;]+(?=[\dA-Z])|$)",
+)
+
+
+def number_of(architecture: str) -> int:
+    return int(architecture.rstrip("af"))
+
+
+def repair_line(rejected: list[TargetsGpu], in_file: list[TargetsGpu], supported: list[str]) -> Repair | None:
+    """An architecture is removed where the oldest supported one, or a later rejected one, stands in for it."""
+    if not supported or any(number_of(fact.architecture) > number_of(supported[0]) for fact in rejected):
+        return None
+    edits: dict[Span, str] = {}
+    for span in sorted({fact.span for fact in rejected}, key=lambda span: span.start):
+        if any(done.start <= span.start < done.end for done in edits):
+            continue
+        cut = _removable(span)
+        is_free = cut is not None and all(done.end <= cut.start for done in edits)
+        uses = [fact for fact in rejected if fact.span == span]
+        if cut and is_free and all(_has_stand_in(fact, cut, in_file, supported[0]) for fact in uses):
+            edits[cut] = ""
+        elif (raised := _raised(span.text, uses[0].architecture, supported[0])) != span.text:
+            edits[span] = raised
+        else:
+            return None
+    return Repair(tuple(Replacement(*edit) for edit in _with_blank_line(edits).items()), safe=False)
+
+
+def _has_stand_in(fact: TargetsGpu, cut: Span, in_file: list[TargetsGpu], oldest: str) -> bool:
+    return any(
+        other.site.use == fact.site.use
+        and fact.when.implies(other.when)
+        and (
+            other.architecture == oldest
+            or (other.span.start >= cut.end and number_of(other.architecture) < number_of(oldest))
+        )
+        for other in in_file
+    )
+
+
+def _removable(span: Span) -> Span | None:
+    start = span.file.line_starts[span.line - 1]
+    for pattern in _REMOVABLE:
+        for match in re.finditer(pattern, span.file.line(span.line)[:10_000]):
+            if match.start() <= span.start - start and span.end - start <= match.end():
+                is_assigned = span.file.text[start : start + match.start()].rstrip().endswith("=")
+                if not (is_assigned and match[0][0].isalnum()):
+                    return Span(span.file, start + match.start(), start + match.end())
+    return None
+
+
+def _raised(text: str, old: str, new: str) -> str:
+    if re.fullmatch(r"[A-Z][a-z]+(?:\+Te\w+)?(?:\+PTX)?", text):
+        return f"{new[:-1]}.{new[-1]}{'+PTX' * text.endswith('+PTX')}"
+    text = re.sub(rf"(?<![\d.]){old[:-1]}\.{old[-1]}(?![\d.])", f"{new[:-1]}.{new[-1]}", text)
+    return re.sub(rf"(?<![\d.]){old}(?![\d.])", new, text)
+
+
+def _with_blank_line(edits: dict[Span, str]) -> dict[Span, str]:
+    """Where nothing is left of a line, the line goes too."""
+    first = next(iter(edits))
+    file, line = first.file, first.file.line(first.line)
+    start = file.line_starts[first.line - 1]
+    for span, text in sorted(edits.items(), key=lambda edit: -edit[0].start):
+        line = line[: span.start - start] + text + line[span.end - start :]
+    is_continued = file.text[max(start - 2, 0) : start] == "\\\n"
+    if line.strip() != ("\\" if is_continued else "") or first.line == len(file.line_starts):
+        return edits
+    return {Span(file, start, file.line_starts[first.line]): ""}

@@ -1,0 +1,96 @@
+from collections.abc import Iterator
+
+from buildlint.knowledge.cuda import CudaRelease, cuda_release, cuda_releases, is_release
+from buildlint.model.conditions import NEVER, any_of
+from buildlint.model.facts import Environment, TargetsGpu
+from buildlint.model.source import SourceFile
+from buildlint.model.versions import dotted
+from buildlint.project.project import Project
+from buildlint.project.toolchains import toolchains_for
+from buildlint.rules.cuda.architecture_edits import number_of, repair_line
+from buildlint.rules.rule import Example, Fault, Rule
+
+_MAKEFILE = "blur.o: blur.cu\n\tnvcc -arch=sm_{} -c blur.cu\n"
+
+RULE = Rule(
+    id="CUDA001",
+    summary="nvcc is asked for a GPU architecture that its release does not support",
+    severity="error",
+    why="""\
+Each CUDA release supports a window of GPU architectures. CUDA 12 dropped Kepler (35, 37), and CUDA 13 dropped Maxwell,
+Pascal and Volta (50 to 72), as machine code and as PTX alike. A new architecture needs the release that brought it.
+
+The rule follows nvcc flags, `CMAKE_CUDA_ARCHITECTURES`, presets and `TORCH_CUDA_ARCH_LIST` to where the number is
+written, and counts only values that take effect. It gives one finding for each line.
+
+`--unsafe-fixes` removes an architecture that is too old, or raises it to the oldest that every checked toolkit
+supports. It is unsafe because the result no longer runs on the old GPUs. To keep them, add them only on toolkits that
+have them.""",
+    symptom="nvcc fatal : Unsupported gpu architecture 'compute_70'",
+    example=Example({"Makefile": _MAKEFILE.format(70)}, {"Makefile": _MAKEFILE.format(75)}),
+    sources=["https://docs.nvidia.com/cuda/cuda-compiler-driver-nvcc/"],
+    tools=["cuda"],
+    cure="Remove the architecture, or add it only on toolkits that support it. `nvcc --list-gpu-code` lists them",
+)
+
+
+@RULE.check
+def unsupported_architectures(project: Project) -> Iterator[Fault]:
+    by_line: dict[tuple[SourceFile, int], list[TargetsGpu]] = {}
+    by_file: dict[SourceFile, list[TargetsGpu]] = {}
+    for fact in project.facts.of(TargetsGpu):
+        by_line.setdefault((fact.span.file, fact.span.line), []).append(fact)
+        by_file.setdefault(fact.span.file, []).append(fact)
+    for (file, _), facts in by_line.items():
+        yield from _faults_on_line(project, sorted(facts, key=lambda fact: fact.span.start), by_file[file])
+
+
+def _faults_on_line(project: Project, facts: list[TargetsGpu], in_file: list[TargetsGpu]) -> Iterator[Fault]:
+    rejected: dict[tuple[Environment | None, CudaRelease], dict[TargetsGpu, None]] = {}
+    checked: dict[CudaRelease, None] = {}
+    for fact in facts:
+        for toolchain, versions in toolchains_for(project, fact.site.environment):
+            release = cuda_release(toolchain.cuda)
+            if all(version.role != "oldest" for version in versions):
+                checked[release] = None
+                if fact.architecture not in release.architectures and fact.when.on(toolchain) is not NEVER:
+                    rejected.setdefault((fact.site.environment, release), {})[fact] = None
+    if not rejected:
+        return
+    everywhere = list({fact: None for group in rejected.values() for fact in group})
+    common = [name for name in min(checked).architectures if all(name in each.architectures for each in checked)]
+    repair = repair_line(everywhere, in_file, common)
+    for (_, release), group in rejected.items():
+        names = sorted({fact.architecture for fact in group}, key=number_of)
+        listed = " and ".join(", ".join(f"sm_{name}" for name in names).rsplit(", ", 1))
+        yield Fault(
+            everywhere[0].span,
+            any_of(fact.when for fact in group) & is_release(release),
+            f"{listed} {'are' if len(names) > 1 else 'is'} not supported by {_releases_without(names, release)}",
+            _help(names, release, list(checked), common),
+            next(iter(group)).site,
+            f"nvcc fatal : Unsupported gpu architecture 'compute_{names[0]}'",
+            alternatives=list({other.when for other in in_file if other.architecture in release.architectures}),
+            repair=repair,
+        )
+
+
+def _releases_without(names: list[str], release: CudaRelease) -> str:
+    supporting = [each.version for each in cuda_releases() if set(names) & set(each.architectures)]
+    if supporting and supporting[-1] < release.version:
+        return (
+            f"CUDA {dotted(min(each.version for each in cuda_releases() if each.version > supporting[-1]))} and later"
+        )
+    if supporting and supporting[0] > release.version:
+        return f"CUDA before {dotted(supporting[0])}"
+    return f"CUDA {dotted(release.version)}"
+
+
+def _help(names: list[str], release: CudaRelease, checked: list[CudaRelease], common: list[str]) -> str:
+    them = "them" if len(names) > 1 else "it"
+    keeping = [dotted(each.version) for each in checked if set(names) & set(each.architectures)]
+    if number_of(names[-1]) > number_of(release.architectures[0]):
+        return f"Add {them} only on toolkits that have {them}, behind a test of the CUDA version"
+    advice = f"Start from sm_{common[0]}" if common else "No architecture suits all the checked toolkits"
+    guard = f"To keep the older GPUs on CUDA {' and '.join(keeping)}, add {them} behind a test of the CUDA version"
+    return f"{advice}. {guard}" if keeping else f"{advice}; older GPUs need an older toolkit"

@@ -1,0 +1,107 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+from buildlint.knowledge.cmake import cmake_has, first_cmake_with
+from buildlint.knowledge.cuda import header_part, ships
+from buildlint.model.conditions import ALWAYS, Condition, any_of
+from buildlint.model.facts import SearchesFolder, UsesLibrary
+from buildlint.model.toolchain import NvtxPart
+from buildlint.model.versions import dotted, padded
+from buildlint.project.project import Project
+from buildlint.project.toolchains import last_cmake_without_nvtx3, toolchains_for
+from buildlint.rules.nvtx.usage import usage_in
+from buildlint.rules.rule import Example, Fault, Rule
+
+RULE = Rule(
+    id="NVTX003",
+    summary="A part of NVTX3 is used on a toolchain that does not have it yet",
+    severity="error",
+    why="""\
+NVTX3 arrived in steps. The C headers in `nvtx3/` came with CUDA 10; the C++ header `nvtx3/nvtx3.hpp` and the library
+`nvtx3interop` with 12.9; CMake's target `CUDA::nvtx3` with CMake 3.25, and `CUDA::nvtx3_interop` with 4.1. A conda
+toolkit has no NVTX headers at all without `cuda-nvtx-dev`, which `--host` sees.
+
+The headers are not reported where the project ships, fetches or finds NVTX on its own. Where no CMake version is
+named, `CUDA::nvtx3` gets a warning if `cmake_minimum_required` admits a CMake without it.""",
+    symptom="fatal error: nvtx3/nvtx3.hpp: No such file or directory",
+    example=Example(
+        {"main.cpp": '#include <nvtx3/nvtx3.hpp>\n\nvoid step() { nvtx3::mark("step"); }\n'},
+        {"main.cpp": '#include <nvtx3/nvToolsExt.h>\n\nvoid step() { nvtxMarkA("step"); }\n'},
+        "check --cuda 12.8",
+    ),
+    sources=["https://github.com/pytorch/pytorch/pull/109843"],
+    tools=["cuda"],
+    breaks_on_old_toolkits=True,
+    cure="Use <nvtx3/nvToolsExt.h>, or supply NVTX with the project. With conda, install cuda-nvtx-dev",
+)
+
+# The message and the help for each part.
+_WORDING: dict[NvtxPart | None, tuple[str, str]] = {
+    "nvtx3-cpp-header": (
+        "nvtx3/nvtx3.hpp is not in the toolkit before CUDA 12.9",
+        "Use the C API of <nvtx3/nvToolsExt.h>, or fetch NVIDIA's NVTX with the project",
+    ),
+    "nvtx3-header": (
+        "the toolkit has no nvtx3/ headers",
+        "They came with CUDA 10. With conda, install cuda-nvtx-dev",
+    ),
+    "interop-library": (
+        "the nvtx3interop library does not exist before CUDA 12.9",
+        "Use nvToolsExt on older toolkits, behind a version test or a search for either name",
+    ),
+}
+
+
+@RULE.check
+def absent_parts(project: Project) -> Iterator[Fault]:
+    usage = usage_in(project)
+    for include in usage.includes("nvtx3-header", "nvtx3-cpp-header"):
+        if part := header_part(include.header):
+            when = include.when & ~ships(part) & ~_supplied(project, include.header)
+            symptom = f"{include.header}: No such file or directory"
+            yield Fault(include.span, when, *_WORDING[part], include.site, symptom)
+    for link in usage.libraries("interop-library"):
+        when, others = link.when & ~ships("interop-library"), [f.when for f in usage.libraries("legacy-library")]
+        yield Fault(
+            link.span, when, *_WORDING["interop-library"], link.site, "cannot find -lnvtx3interop", None, others
+        )
+    for atom, span, when, site in usage.failed_lookups("nvtx3-header", "nvtx3-cpp-header", "interop-library"):
+        when &= ALWAYS if atom.part == "interop-library" else ~_supplied(project, span.text)
+        yield Fault(span, when, *_WORDING[atom.part], site, f"the build stops, as it cannot find {span.text}")
+
+
+def _supplied(project: Project, header: str) -> Condition:
+    tree = project.tree
+    is_shipped = any(header_part(path) != "legacy-header" for path in tree.by_name.get(header.rpartition("/")[2], ()))
+    if is_shipped or any("nvtx" in submodule.lower() for submodule in tree.submodules):
+        return ALWAYS
+    folders = (fact for fact in project.facts.of(SearchesFolder) if "nvtx" in fact.folder.lower().removesuffix("nvtx3"))
+    return usage_in(project).supplied | any_of(fact.when for fact in folders)
+
+
+@RULE.check
+def absent_targets(project: Project) -> Iterator[Fault]:
+    is_named = any(version.role == "named" for version in project.versions_of("cmake"))
+    for fact in project.facts.of(UsesLibrary):
+        if fact.library not in ("CUDA::nvtx3", "CUDA::nvtx3_interop"):
+            continue
+        first = first_cmake_with(fact.library)
+        fault = Fault(
+            fact.span,
+            fact.when & ~cmake_has(fact.library),
+            f"{fact.library} does not exist before CMake {dotted(first)}",
+            f"Require CMake {dotted(first)}; or call buildlint_find_nvtx() and link buildlint::nvtx",
+            fact.site,
+            f'Target "..." links to: {fact.library} but the target was not found',
+            alternatives=[other.when for other in usage_in(project).libraries("legacy-library")],
+        )
+        yield fault
+        minimum = fact.site.target.cmake_minimum if fact.site.target else ()
+        if not is_named and minimum and padded(minimum) < first:
+            note = f"cmake_minimum_required admits CMake {dotted(minimum)}"
+            yield replace(fault, when=_on_old_cmake(project, fault.when), severity="warning", notes=[note])
+
+
+def _on_old_cmake(project: Project, when: Condition) -> Condition:
+    toolchains = (toolchain for toolchain, _ in toolchains_for(project, None))
+    return any_of(when.on(replace(toolchain, cmake=last_cmake_without_nvtx3())) for toolchain in toolchains)

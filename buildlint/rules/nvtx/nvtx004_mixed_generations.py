@@ -1,0 +1,100 @@
+import re
+from collections.abc import Iterator
+
+from buildlint.knowledge.cuda import header_part, ships
+from buildlint.knowledge.headers import includes_nvtx3
+from buildlint.model.conditions import NEVER, Condition, any_of, undecided
+from buildlint.model.facts import DefinesMacro, FindsTorch, IncludesHeader, SuppliesCccl, Target, UsesLibrary
+from buildlint.project.project import Project
+from buildlint.project.targets import ByTarget, Standards
+from buildlint.rules.nvtx.migration import migration_of
+from buildlint.rules.nvtx.usage import usage_in
+from buildlint.rules.rule import Example, Fault, Rule
+
+RULE = Rule(
+    id="NVTX004",
+    summary="The legacy NVTX header is mixed with NVTX3",
+    severity="error",
+    why="""\
+Up to CUDA 12.8 the toolkit has both generations of NVTX, and they do not mix. One translation unit cannot include
+both. From CUDA 12.6 most of Thrust and the device-wide part of CUB include NVTX3 themselves, unless `NVTX_DISABLE` or
+`CCCL_DISABLE_NVTX` is defined. And the legacy header only declares its functions, so it does not link with the
+header-only target `CUDA::nvtx3` alone.
+
+The finding points at the legacy include. `--fix` moves the project to NVTX3, as for NVTX001.""",
+    symptom='#error "Trying to #include NVTX version 3 in a source file where an older NVTX version has already been included',
+    example=Example(
+        {"sort.cu": "#include <nvToolsExt.h>\n#include <thrust/sort.h>\n"},
+        {"sort.cu": "#include <nvtx3/nvToolsExt.h>\n#include <thrust/sort.h>\n"},
+        "check --cuda 12.8",
+    ),
+    sources=["https://github.com/NVIDIA/cccl/issues/2300"],
+    tools=["cuda"],
+    breaks_on_old_toolkits=True,
+    cure="Include <nvtx3/nvToolsExt.h> everywhere, and stop linking nvToolsExt",
+)
+
+_CALL = re.compile(r"\bnvtx[A-Z]\w+\s*\(")
+
+
+@RULE.check
+def mixed_in_one_unit(project: Project) -> Iterator[Fault]:
+    legacy = [fact for fact in usage_in(project).includes("legacy-header") if fact.site.target]
+    includes, standards = ByTarget(project.facts.of(IncludesHeader)), Standards(project)
+    disabling = ByTarget(
+        fact for fact in project.facts.of(DefinesMacro) if fact.name.endswith(("NVTX_DISABLE", "DISABLE_NVTX"))
+    )
+    for fact in legacy:
+        unit = fact.site.target
+        for other, when in includes.applying_to(unit):
+            if header_part(other.header) in ("nvtx3-header", "nvtx3-cpp-header") and other.span != fact.span:
+                message = f"{fact.header} cannot be in one translation unit with NVTX3"
+            elif unit and unit.main_file.endswith(".cu") and includes_nvtx3(other.header) is not NEVER:
+                message = f"{fact.header} clashes with the NVTX3 that Thrust and CUB include from CUDA 12.6"
+                when &= includes_nvtx3(other.header) & _cccl_has_ranges(project, unit, disabling, standards)
+            else:
+                continue
+            yield Fault(
+                fact.span,
+                fact.when & when & ships("legacy-header"),
+                message,
+                f"Include <nvtx3/{fact.header}>",
+                fact.site,
+                related=[(other.span, "NVTX3 comes in here")],
+                notes=migration_of(project).notes,
+                repair=migration_of(project).repair_of(fact.span),
+            )
+
+
+def _cccl_has_ranges(
+    project: Project, unit: Target, disabling: ByTarget[DefinesMacro], standards: Standards
+) -> Condition:
+    disabled = any_of(when for fact, when in disabling.applying_to(unit) if fact.value is not None)
+    if not unit.inherits:
+        disabled |= any_of(fact.when for fact in project.facts.of(DefinesMacro) if fact.name == "NVTX_DISABLE")
+    too_old = any_of(when for standard, when in standards.in_force(unit) if standard.year < 2014)
+    own_copy = any_of(fact.when for fact in project.facts.of(SuppliesCccl))
+    return ~disabled & ~too_old & (~own_copy | undecided("the project's own Thrust includes NVTX3"))
+
+
+@RULE.check
+def linked_without_library(project: Project) -> Iterator[Fault]:
+    usage = usage_in(project)
+    header_only = ByTarget(fact for fact in project.facts.of(UsesLibrary) if fact.library == "CUDA::nvtx3")
+    # A static library's callers may be linked by any target, and PyTorch brings the library along.
+    linked = any_of(fact.when for fact in (*usage.libraries("legacy-library"), *project.facts.of(FindsTorch)))
+    for fact in usage.includes("legacy-header"):
+        if not (_CALL.search(fact.span.file.text) or _CALL.search(fact.site.use.file.text)):
+            continue
+        for link, when in header_only.applying_to(fact.site.target):
+            yield Fault(
+                fact.span,
+                fact.when & when & ~linked & ships("legacy-header"),
+                f"{fact.header} needs the legacy library, but only the header-only CUDA::nvtx3 is linked",
+                f"Include <nvtx3/{fact.header}>",
+                fact.site,
+                symptom="undefined reference to `nvtxRangePushA'",
+                related=[(link.span, "this links no library")],
+                notes=migration_of(project).notes,
+                repair=migration_of(project).repair_of(fact.span),
+            )
