@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
-from buildlint.model.facts import DefinesMacro, Site
+from buildlint.model.facts import DefinesMacro, Site, Stops
 from buildlint.model.source import Span
 from buildlint.model.values import Value, Word, as_default_of, choose, plain, split, unknown
 from buildlint.readers.compiler_flags import read_flags
@@ -124,6 +124,11 @@ class Configuration:
         return accepts_architectures(self.reading, " ".join(flag.text for flag in flags)) & self.finds(
             flags, when, span
         )
+
+    def stop(self, when: Condition, span: Span) -> Condition:
+        """The script is followed further, so that one run shows every check that fails."""
+        self.reading.add(Stops(span, when, Site(span)))
+        return ALWAYS
 
     def define(self, name: Word, value: str, when: Condition) -> None:
         if name.text.isidentifier():

@@ -12,7 +12,7 @@ from buildlint.readers import deciding
 from buildlint.readers.autoconf import TOPICS
 from buildlint.readers.autoconf.configuration import Configuration, Step
 from buildlint.readers.autoconf.m4 import EMPTY, Expander, Invocation, Macro, concatenated, substituted, synthetic
-from buildlint.readers.autoconf.text_macros import BRANCHES, TEXT_MACROS, error
+from buildlint.readers.autoconf.text_macros import BRANCHES, TEXT_MACROS
 from buildlint.readers.interpreter.comparing import ORDERS
 from buildlint.readers.lookups import TOOLKIT_ROOT
 
@@ -42,6 +42,7 @@ class Autoconf:
             "AC_DEFUN AC_DEFUN_ONCE AU_DEFUN m4_defun m4_define m4_pushdef define": self._define_macro,
             "m4_include m4_sinclude sinclude": self._include,
             "m4_ifdef ifdef": lambda call: call.argument(2 if self._is_defined(call.argument(1).text) else 3),
+            "AC_MSG_ERROR AC_MSG_FAILURE AC_ERROR AS_ERROR": self._error,
             "AC_ARG_ENABLE AC_ARG_WITH": self._option,
             "AC_SUBST AC_ARG_VAR": self._substitute,
             "AC_DEFINE AC_DEFINE_UNQUOTED": self._define,
@@ -104,6 +105,9 @@ class Autoconf:
 
     def _testing(self, condition: Condition) -> str:
         return self.configuration.step(lambda words, when: condition)
+
+    def _error(self, call: Invocation) -> Word:
+        return synthetic(self.configuration.step(lambda words, when: self.configuration.stop(when, self._span(call))))
 
     def _option(self, call: Invocation) -> Word:
         kind, feature = call.name.text.rpartition("_")[2].lower(), call.argument(1).text.strip()
@@ -174,7 +178,7 @@ class Autoconf:
 
     def _check_module(self, call: Invocation) -> Word:
         if not call.argument(4).text.strip():
-            call = call._replace(arguments=[*map(call.argument, (1, 2, 3)), error(call)])
+            call = call._replace(arguments=[*map(call.argument, (1, 2, 3)), self._error(call)])
         return self._branching(call, self._finds(call), '"$2"', 3, 4)
 
     def _conditional(self, call: Invocation) -> Word:

@@ -17,7 +17,6 @@ _BODY_START = re.compile(r"^## Main body of script\. ##$|^ac_compiler_gnu=\$ac_c
 _IS_SET = re.compile(
     r'test \$\{(\w+)\+y\}|test "\$\{(\w+)\+set\}" = set|\$\{(\w+)\+:\} false'
     r"|eval (?:test \\\$\{\$\w+\+y\}|\\\$\{\$\w+\+:\} false)"
-    r"|(?P<error>\bas_fn_error\b)"
 )
 
 
@@ -54,6 +53,8 @@ class _GeneratedScript(_Script):
 
     def watch(self, words: Sequence[Word], when: Condition) -> Condition | None:
         name, span = words[0].text, words[0].span() or self.configuration.site.use
+        if name == "as_fn_error":
+            return self.configuration.stop(when, span)
         if name == "cat" and "-" in (word.text for word in words):  # a test program is written
             self.program = word_of(tuple(Piece(p.text, p.span) for p in self.configuration.shell.input or ()))
             return ALWAYS
@@ -73,7 +74,7 @@ class _GeneratedScript(_Script):
         pieces: list[Piece] = []
         for match in _IS_SET.finditer(text, start, end):
             span = Span(source, *match.span())
-            command = "exit 1 :" if match["error"] else self._is_set(match[1] or match[2] or match[3] or "", span)
+            command = self._is_set(match[1] or match[2] or match[3] or "", span)
             pieces += [*written(Span(source, start, match.start())), Piece(command, span)]
             start = match.end()
         return (*pieces, *written(Span(source, start, end)))
@@ -95,7 +96,10 @@ def read_generated(reading: Reading, source: SourceFile) -> None:
     script.configuration.assign("as_echo", plain("echo"))
     listing = re.search(r"^ac_subst_vars='([^']*)'", source.text, re.MULTILINE)
     script.configuration.run(script.body())
-    script.finish(listing[1].split() if listing else ())
+    # Autoconf's own search for a standard adds -std to the compiler's name.
+    script.finish(
+        [name for name in (listing[1].split() if listing else ()) if name not in ("CC", "CXX", "CPP", "CXXCPP")]
+    )
 
 
 def read_handwritten(reading: Reading, source: SourceFile) -> None:

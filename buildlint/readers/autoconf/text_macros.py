@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from buildlint.model.values import Word, plain, split, word_of
+from buildlint.model.values import Word, split
 from buildlint.readers.autoconf.m4 import EMPTY, Invocation, Macro, concatenated, substituted, synthetic
 
 MAX_TURNS = 200  # of m4_foreach
@@ -46,10 +46,6 @@ _TEMPLATES = {
 }
 
 
-def error(call: Invocation) -> Word:
-    return word_of(plain("exit 1", call.name.span()))
-
-
 def _as_name(word: Word, case: Callable[[str], str]) -> Word:
     return word.with_text(re.sub(r"\W", "_", case(word.text.strip())))
 
@@ -90,7 +86,6 @@ TEXT_MACROS: dict[str, Macro] = {
     **{name: synthetic(text) for name, text in _TEMPLATES.items()},
     **dict.fromkeys(("m4_if", "ifelse"), _if_equal),
     **dict.fromkeys(("m4_foreach", "m4_foreach_w"), _for_each),
-    **dict.fromkeys(("AC_MSG_ERROR", "AC_MSG_FAILURE", "AC_ERROR", "AS_ERROR"), error),
     **dict.fromkeys(("changequote", "m4_changequote", "m4_popdef", "m4_pattern_allow"), lambda call: EMPTY),
     "AS_CASE": _case,
     "AS_IF": _if,
