@@ -17,14 +17,18 @@ _CMAKE_3_RELEASES = 32
 _GCC_RELEASES = 40
 
 
-def declare(reading: Reading, pin: RequiresPackage) -> None:
-    tool = _TOOLS.get(pin.name)
-    if tool is None or (tool == "gcc" and pin.ecosystem == "system"):  # apt's g++-14 does not become the default g++
-        return
-    if version := _selected(tool, pin.versions):
-        reading.add(Declares(pin.span, pin.when, pin.site, tool, version))
-    if pin.cuda and pin.ecosystem == "pypi":
-        reading.add(Declares(pin.span, pin.when, pin.site, "cuda", pin.cuda))
+def declare(reading: Reading, pins: list[RequiresPackage]) -> None:
+    """Adds what the pins of one solve declare."""
+    # Beside `cuda-nvcc=12.4`, `cuda-version=12` does not select 12.9.
+    settled = {_TOOLS.get(pin.name) for pin in pins if len(pin.versions.series) == 2 and pin.name != "pytorch-cuda"}
+    for pin in pins:
+        tool = _TOOLS.get(pin.name)
+        if tool is None or (tool == "gcc" and pin.ecosystem == "system"):  # apt's g++-14 is not the default g++
+            continue
+        if (version := _selected(tool, pin.versions)) and (tool not in settled or version == pin.versions.series):
+            reading.add(Declares(pin.span, pin.when, pin.site, tool, version))
+        if pin.cuda and pin.ecosystem == "pypi":
+            reading.add(Declares(pin.span, pin.when, pin.site, "cuda", pin.cuda))
 
 
 def _selected(tool: Tool, versions: VersionRange) -> Version:

@@ -54,6 +54,7 @@ class Solving:
         self.files: set[tuple[str, bool, Condition]] = set()  # those read so far, which ends include loops
         self.followers: list[Solving] = []  # `pip:` sections, which are finished after it
         self.replaces_pypi = False  # an index stands in its place, and not just beside it
+        self._facts: list[RequiresPackage] = []
         self._pins_torch_companion = False
         self._locked = solve.kind == "lock"
 
@@ -99,6 +100,7 @@ class Solving:
             else:
                 self._add_fact(entry._replace(channel="pytorch", when=entry.when & from_pytorch_channel), conda_cuda)
                 self._add_fact(entry._replace(when=entry.when & ~from_pytorch_channel), conda_cuda)
+        declare(self.reading, self._facts)
         for follower in self.followers:
             follower.finish()
 
@@ -151,7 +153,7 @@ class Solving:
             locked=entry.locked,
         )
         self.reading.add(fact)
-        declare(self.reading, fact)
+        self._facts.append(fact)
 
 
 def _may_be_from_own_channel(entry: Entry) -> bool:

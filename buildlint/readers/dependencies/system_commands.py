@@ -27,6 +27,10 @@ _MODULES: dict[Package, str] = {
     "gcc": r"gcc(?:core)?",
     "cmake": r"cmake",
 }
+_MODULE_SUBCOMMANDS = (
+    r"load|add|try-load|try-add|swap|switch|sw|unload|rm|del|delete|purge|list|av|avail|spider|show|display|whatis|"
+    r"help|use|unuse|keyword|key|is-loaded|is-avail|save|restore|reset"
+)
 _TWO_DIGIT_YEARS = range(17, 100)  # MKL was numbered 11.3 before it took the year
 
 
@@ -45,14 +49,8 @@ def read_installer(reading: Reading, words: Sequence[Word], site: Site, folder: 
 
 def as_module_arguments(words: list[Word]) -> list[Word]:
     """Lmod's `ml NAME` is short for `module load NAME`."""
-    is_name = bool(words) and ("/" in words[0].text or not re.fullmatch(_MODULE_SUBCOMMANDS, words[0].text))
+    is_name = bool(words) and not re.fullmatch(_MODULE_SUBCOMMANDS, words[0].text)
     return [word_of(plain("load")), *words] if is_name else words
-
-
-_MODULE_SUBCOMMANDS = (
-    r"load|add|try-load|try-add|swap|switch|sw|unload|rm|del|delete|purge|list|av|avail|spider|show|display|whatis|"
-    r"help|use|unuse|keyword|key|is-loaded|is-avail|save|restore|reset"
-)
 
 
 def read_module(reading: Reading, words: Sequence[Word], site: Site, folder: str) -> None:

@@ -243,6 +243,7 @@ def test_a_broken_file_is_skipped_with_its_line(tmp_path, name, text, reason):
         ("requirements.txt", "torch>=2.1,<2.5\ncmake>=3.18,<4", {"torch": (2, 4), "cmake": (3, 31)}),
         ("env.yml", "dependencies: [cuda-version=12, gxx_linux-64=13]", {"cuda": (12, 9), "gcc": (13,)}),
         ("env.yml", "dependencies: [nvidia/label/cuda-12.1.0::cuda-toolkit]", {"cuda": (12, 1)}),
+        ("env.yml", "dependencies: [cuda-nvcc=12.4, cuda-version=12]", {"cuda": (12, 4)}),
         ("env.yml", "dependencies: [pytorch-cuda=11.8]", {"cuda": (11, 8)}),
     ],
 )
