@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterator
 
-from buildlint.diagnosis.installations import linked_mkl_fault
+from buildlint.diagnosis.installations import hash_logging_fault, linked_mkl_fault
 from buildlint.diagnosis.judging import RuleFault
 from buildlint.knowledge.cuda import cuda_releases
 from buildlint.model.conditions import ALWAYS
@@ -15,7 +15,6 @@ from buildlint.model.versions import Version, dotted
 from buildlint.model.wording import listed
 from buildlint.readers.artifacts.library import Library
 from buildlint.readers.artifacts.wheel import Wheel
-from buildlint.rules import all_rules
 from buildlint.rules.rule import Fault
 
 _SONAME = "libnvToolsExt.so.1"
@@ -56,8 +55,7 @@ def _content_faults(shown: str, library: Library) -> Iterator[RuleFault]:
         mkl = LinkedMkl(whole_file(shown), *library.mkl)
         yield from linked_mkl_fault(mkl, name, in_wheel=name.startswith("libtorch"))
     if library.logs_hashes:
-        message = f"{name} has the hash logging of PGNCCL_ENABLE_HASH compiled in"
-        yield "NCCL001", Fault(whole_file(shown), ALWAYS, message, all_rules()["NCCL001"].cure)
+        yield hash_logging_fault(whole_file(shown), name)
 
 
 def _missing_nvtx(shown: str, need: str, stopgap: str, doubt: str = "") -> RuleFault:

@@ -44,7 +44,7 @@ def _causing_rules(finding: Finding) -> tuple[str, ...]:
 
 def _with_cause(finding: Finding, candidates: Sequence[Finding]) -> Finding:
     causes = [cause for cause in candidates if cause.rule in _causing_rules(finding)]
-    causes.sort(key=lambda cause: (not _is_named_in(finding.source_line, cause), cause.severity != "error"))
+    causes.sort(key=lambda cause: _distance(finding.source_line, cause))
     related = tuple(
         Related(
             path=cause.path,
@@ -59,6 +59,7 @@ def _with_cause(finding: Finding, candidates: Sequence[Finding]) -> Finding:
     return replace(finding, related=related)
 
 
-def _is_named_in(line: str, cause: Finding) -> bool:
+def _distance(line: str, cause: Finding) -> tuple[bool, bool, bool]:
+    """Least for the place that the log's line names, and then for the token that it names."""
     token = cause.source_line[cause.column - 1 : cause.end_column - 1]
-    return f"{os.path.basename(cause.path)}:{cause.line}" in line or bool(token and token in line)
+    return f"{os.path.basename(cause.path)}:{cause.line}:" not in line, token not in line, cause.severity != "error"

@@ -12,10 +12,11 @@ from buildlint.diagnosis.judging import RuleFault, findings_of, project_of
 from buildlint.knowledge.cmake import newest_cmake
 from buildlint.knowledge.mkl import mkl_milestone
 from buildlint.model.conditions import ALWAYS, NEVER
-from buildlint.model.facts import DefinesMacro, Environment, Fact, FindsTorch, RunsNvcc, SetsVariable, Site, UsesImage
+from buildlint.model.facts import Environment, Fact, FindsTorch, RunsNvcc, SetsVariable, Site, UsesImage
 from buildlint.model.installation import Installation, Installed, LinkedMkl
 from buildlint.model.packages import Package, RequiresPackage, Solve, installed
 from buildlint.model.report import Finding
+from buildlint.model.source import Span
 from buildlint.model.toolchain import ToolVersion
 from buildlint.model.versions import dotted
 from buildlint.rules import all_rules
@@ -36,6 +37,8 @@ def installation_findings(found: Installation, rules: Sequence[Rule], source: st
         for fault in check(project)
         if (reworded := _reworded(rule, fault, found))
     ]
+    if found.hash_macro:
+        faults.append(hash_logging_fault(found.hash_macro, "PyTorch"))
     if found.torch_mkl and found.platform == "linux":
         # The library's own version string is the better witness.
         by_version = [entry for entry in faults if entry[0] == "MKL005"]
@@ -55,6 +58,11 @@ def linked_mkl_fault(mkl: LinkedMkl, owner: str, in_wheel: bool) -> Iterator[Rul
         yield rule.id, Fault(mkl.span, ALWAYS, message, rule.cure)
 
 
+def hash_logging_fault(span: Span, owner: str) -> RuleFault:
+    message = f"{owner} has the hash logging of PGNCCL_ENABLE_HASH compiled in"
+    return "NCCL001", Fault(span, ALWAYS, message, all_rules()["NCCL001"].cure)
+
+
 def _versions(found: Installation, source: str) -> list[ToolVersion]:
     versions = [ToolVersion("cmake", newest_cmake(), "named", source)]
     if found.nvcc:
@@ -69,8 +77,6 @@ def _facts(found: Installation) -> Iterator[Fact]:
     torch = found.torch.span if found.torch else None
     for name, value, span in found.variables:
         yield SetsVariable(span, ALWAYS, Site(torch or span), name, value)
-    if macro := found.hash_macro:
-        yield DefinesMacro(macro, ALWAYS, Site(macro), macro.text, "1")
     if torch and found.ngc_tag:
         yield UsesImage(torch, ALWAYS, Site(torch), "nvcr.io/nvidia/pytorch", found.ngc_tag)
     if torch and found.torch_cuda and found.nvcc and found.platform == "linux":
@@ -109,10 +115,10 @@ def _reworded(rule: Rule, fault: Fault, found: Installation) -> Fault | None:
         "MKL002": "" if fault.severity else f"{torch} from the pytorch channel cannot be imported with {mkl}",
         "MKL005": f"the wheel of {torch} embeds MKL 2020.0, {_CRASH}",
         "NVTX005": f"find_package(Torch) fails with {torch} on {cuda}, which has no legacy NVTX",
-        "NCCL001": "PyTorch was built with PGNCCL_ENABLE_HASH, and logs hashes under TORCH_DISTRIBUTED_DEBUG=DETAIL",
     }
     notes = fault.notes if rule.id == "CUDA003" else ()  # the others' are about fixes
-    return replace(fault, message=messages.get(rule.id) or fault.message, help=rule.cure or fault.help, notes=notes)
+    message = messages.get(rule.id) or fault.message
+    return replace(fault, message=message, help=rule.cure or fault.help, notes=notes, repair=None)
 
 
 def _in_context(rule_id: str, fault: Fault, found: Installation, builds: bool) -> Fault:

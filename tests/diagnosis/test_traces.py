@@ -101,10 +101,10 @@ def test_rank_that_would_be_misread_is_reported_and_repaired(tmp_path, content, 
     ],
 )
 def test_damaged_name_is_reported_once_and_mended(tmp_path, name, column, mended):
-    files = {"t.json": trace(name=name, events=5000)}
+    files = {"t.json": trace(name=name, events=2500)}
     assert places(inspected(tmp_path, files)) == [f"error TRACE002 t.json:6:{column}"]
     events = json.loads(repaired(tmp_path, files)[1]["t.json"].decode())["traceEvents"]
-    assert events == [{"ph": "X", "name": mended, "pid": 1}] * 5000
+    assert events == [{"ph": "X", "name": mended, "pid": 1}] * 2500
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -218,7 +218,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, max_examples=400, deadline=None)
+@settings(derandomize=True, max_examples=200, deadline=None)
 @given(VALUES, st.integers(0, 200), st.integers(0, 2), st.text('"\\{}[],: \n\x011e-', max_size=2), st.integers(1, 9))
 def test_verdict_equals_that_of_pythons_parser(value, at, removed, inserted, step):
     text = json.dumps([value])

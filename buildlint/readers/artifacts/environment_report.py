@@ -32,11 +32,11 @@ _COLON = r"[*`]{0,2}:(?:[*`]|[^\S\n]){0,80}"  # Markdown's emphasis may close on
 _NUMBER = r"(?P<value>[0-9]{1,9}(?:\.[0-9]{1,9}){0,4}(?:[\w.+]{0,40}\w)?)"
 _PACKAGE = r"(?P<name>(?:py)?torch|mkl(?:[-_](?:include|devel|static))?)"
 _PATTERNS = {
-    "torch": rf"PyTorch(?:(?: [Vv]ersion)?{_COLON}| Version (?=[0-9.]+a0)){_NUMBER}",
+    "torch": rf"PyTorch(?<!build PyTorch)(?:(?: [Vv]ersion)?{_COLON}| Version (?=[0-9.]+a0)){_NUMBER}",
     "torch-cuda": rf"CUDA used to build PyTorch{_COLON}{_NUMBER}",
     "nvcc": rf"CUDA runtime version{_COLON}{_NUMBER}",
     "gcc": rf"GCC version{_COLON}(?:\([^()\n]{{0,120}}\){_BLANK}*)?{_NUMBER}",
-    "system": rf"OS(?<!\wOS){_COLON}(?P<value>[^\n]{{0,60}}?(?:\(\w+\)|(?=\r?\n)|.{{20}}))",
+    "system": rf"OS(?<!\wOS){_COLON}(?P<value>[^\n]{{1,80}})",
     "machine": rf"Architecture{_COLON}(?P<value>\w{{1,20}})",
     "amd": rf"(?:Vendor ID|Model name){_COLON}(?P<value>(?:Authentic)?AMD)",
     "offline": rf"Off-line CPU\(s\) list{_COLON}(?P<value>[0-9][0-9,-]{{0,200}})",
@@ -72,7 +72,7 @@ class EnvironmentReports:
         window = page.window
         if self.left_out:
             return
-        if any(mark in window.text for mark in _MARKS):
+        if any(map(page.mentions, _MARKS)):
             self._last_mark = window.offset + page.end
         elif window.offset + page.start - self._last_mark >= _MAX_REPORT_CHARACTERS:
             return

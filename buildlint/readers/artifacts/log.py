@@ -22,6 +22,11 @@ class Page(NamedTuple):
     start: int
     end: int
 
+    def mentions(self, word: str) -> bool:
+        # The search for one character is tens of times faster, and a page of a long log often lacks some.
+        text = self.window.text
+        return all(map(text.__contains__, word)) and word in text
+
     def matches(self, pattern: str) -> Iterator[re.Match[str]]:
         for match in re.compile(pattern).finditer(self.window.text, self.start):
             if match.start() >= self.end:
@@ -81,7 +86,7 @@ class KnownErrors:
 
     def read(self, page: Page) -> None:
         for word, signatures in self._by_word.items():
-            if word in page.window.text:
+            if page.mentions(word):
                 for signature in signatures:
                     self._look_for(signature, page)
 
