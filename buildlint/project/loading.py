@@ -16,7 +16,7 @@ _ENVIRONMENT_READERS: dict[str, tuple[Kind, ...]] = {
     "dependencies": ("text", "toml", "setup-cfg", "lock", "yaml"),
     "dockerfile": ("dockerfile",),
     "ci": ("yaml",),
-    "shell": ("shell", "no-suffix"),
+    "scripts": ("shell", "no-suffix"),
     "python.requirements": ("python",),
 }
 _BUILD_READERS: dict[str, tuple[Kind, ...]] = {

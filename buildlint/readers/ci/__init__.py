@@ -3,7 +3,9 @@
 import re
 from importlib import import_module
 
+from buildlint.files.tree import Tree
 from buildlint.readers.reading import Reading
+from buildlint.readers.script_interest import matters
 
 # Each module has `read(reading, paths)`, and is imported only when the project has a file for it.
 _FORMATS = {
@@ -15,6 +17,14 @@ _FORMATS = {
 
 
 def read(reading: Reading) -> None:
+    tree = reading.tree
     for name, pattern in _FORMATS.items():
-        if paths := [path for path in reading.tree.of_kind("yaml") if pattern.search(path)]:
+        paths = [path for path in tree.of_kind("yaml") if pattern.search(path)]
+        if any(_may_matter(tree, path) for path in paths):
             import_module(f"{__name__}.{name}").read(reading, paths)
+
+
+def _may_matter(tree: Tree, path: str) -> bool:
+    data = tree.data(path)
+    refers_elsewhere = b"include:" in data if "gitlab" in path else b"services:" in data and "compose" in path
+    return refers_elsewhere or matters(tree, data)

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of, any_of, undecided
 from buildlint.model.values import Value, Word, as_default_of, unknown, word_of
-from buildlint.readers.ci.jobs import MAX_CALL_DEPTH, combinations, filled, run_step, runner, settings
+from buildlint.readers.ci.jobs import MAX_CALL_DEPTH, combinations, filled, run_step, runner, settings, text_of
 from buildlint.readers.deciding import equals, holds
 from buildlint.readers.reading import Reading
+from buildlint.readers.script_interest import matters
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.budget import Budget
-from buildlint.readers.shell.interest import is_interesting
 from buildlint.readers.yaml_nodes import Node, document
 
 _PLACEHOLDER = re.compile(r"(?<!\\)<<\s*((?:pipeline|parameters|matrix)\.[\w.-]+)\s*>>")
@@ -21,7 +21,7 @@ Parameters = Mapping[str, Value]  # by the name in a placeholder: "parameters.cu
 
 def read(reading: Reading, paths: list[str]) -> None:
     for path in paths:
-        if is_interesting(reading.tree.data(path)) and (file := reading.tree.source(path)):
+        if matters(reading.tree, reading.tree.data(path)) and (file := reading.tree.source(path)):
             with reading.guarded(path):
                 _Configuration(reading, document(file)).read()
 
@@ -35,10 +35,12 @@ class _Configuration:
     def __init__(self, reading: Reading, root: Node) -> None:
         self.reading, self.root = reading, root
         self.budget = Budget()
+        self.calls = [entry for workflow in root["workflows"].entries.values() for entry in workflow["jobs"].items]
         self.pipeline = _defaults(root, "pipeline.parameters")
 
     def read(self) -> None:
         jobs = self.root["jobs"].entries
+        jobs = {name: job for name, job in jobs.items() if self._matters(name, job)}
         done: set[object] = set()
         for workflow in self.root["workflows"].entries.values():
             for name, arguments in map(_named, workflow["jobs"].items):
@@ -56,6 +58,17 @@ class _Configuration:
             if name not in done:
                 runs = undecided(f"a workflow that runs the job {name}") if self.root["workflows"] else ALWAYS
                 self._job(job, self._bound(job, {}, {}), runs)
+
+    def _matters(self, name: str, job: Node) -> bool:
+        """By its own text, that of the commands and executors that it names, and what workflows pass to it."""
+        shared = {**self.root["executors"].entries, **self.root["commands"].entries}
+        calls = [entry for entry in self.calls if name in entry]
+        text = text_of(job, self.root["parameters"], *calls)
+        for _ in range(MAX_CALL_DEPTH):
+            used = [key for key in shared if key.encode(errors="replace") in text]
+            text += text_of(*map(shared.pop, used))
+            self.budget.spend(len(shared) // 50)
+        return matters(self.reading.tree, text)
 
     def _bound(self, definition: Node, given: Mapping[str, Node], outer: Parameters) -> Parameters:
         arguments = {

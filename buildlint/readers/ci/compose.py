@@ -10,9 +10,9 @@ from buildlint.model.values import Value, Word, join, word_of, written
 from buildlint.readers.ci.jobs import filled, settings
 from buildlint.readers.dockerfile import read_build
 from buildlint.readers.reading import Reading
+from buildlint.readers.script_interest import is_interesting
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.budget import Budget
-from buildlint.readers.shell.interest import is_interesting
 from buildlint.readers.shell.machine import machine_named
 from buildlint.readers.yaml_nodes import Node, documents
 

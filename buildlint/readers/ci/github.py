@@ -11,11 +11,11 @@ from buildlint.model.facts import Environment
 from buildlint.model.values import Value, as_default_of, plain, word_of
 from buildlint.readers.ci.expressions import Expressions
 from buildlint.readers.ci.github_actions import read_known_action
-from buildlint.readers.ci.jobs import MAX_CALL_DEPTH, MAX_VARIANTS, combinations, run_step, runner, settings
+from buildlint.readers.ci.jobs import MAX_CALL_DEPTH, MAX_VARIANTS, combinations, run_step, runner, settings, text_of
 from buildlint.readers.reading import Reading
+from buildlint.readers.script_interest import is_interesting, matters
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.budget import Budget
-from buildlint.readers.shell.interest import is_interesting
 from buildlint.readers.shell.machine import preset_variable
 from buildlint.readers.yaml_nodes import Node, document
 
@@ -26,10 +26,15 @@ Variant = dict[str, Node]
 
 
 def read(reading: Reading, paths: list[str]) -> None:
-    workflows = _Workflows(reading)
-    relevant = {path for path in paths if is_interesting(reading.tree.data(path))}
-    names = [_called_as(path).encode(errors="replace") for path in relevant if _called_as(path)]
-    relevant |= {path for path in paths if reading.tree.mentions(path, (b"./" + name for name in names))}
+    tree = reading.tree
+    # Callers count only for what takes something of interest from them, not for every wrapper around a script.
+    called = added = {path for path in paths if is_interesting(tree.data(path))}
+    for _ in range(MAX_CALL_DEPTH):
+        names = _names_of(added)
+        added = {path for path in paths if names and path not in called and tree.mentions(path, names)}
+        called = called | added
+    relevant = called | {path for path in paths if path not in called and matters(tree, tree.data(path))}
+    workflows = _Workflows(reading, relevant, _names_of(called))
     # What another file uses is judged there, with the inputs and the runner that it is given.
     for path in sorted(
         relevant, key=lambda path: (_is_action(path), b"workflow_call" in reading.tree.data(path), path)
@@ -43,8 +48,10 @@ def _is_action(path: str) -> bool:
     return not posixpath.dirname(path).endswith(".github/workflows")
 
 
-def _called_as(path: str) -> str:
-    return posixpath.dirname(path) if _is_action(path) else path
+def _names_of(paths: set[str]) -> list[bytes]:
+    """As they stand after `uses`."""
+    names = (posixpath.dirname(path) if _is_action(path) else path for path in paths)
+    return [f"./{name}".encode(errors="replace") for name in names if name]
 
 
 @dataclass
@@ -113,8 +120,8 @@ class _Scope:
 
 
 class _Workflows:
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
+    def __init__(self, reading: Reading, relevant: set[str], called: list[bytes]) -> None:
+        self.reading, self.relevant, self.called = reading, relevant, called
         self.used: set[str] = set()
         self.budget = Budget()
         self._documents: dict[str, Node | None] = {}
@@ -140,6 +147,9 @@ class _Workflows:
         triggers = root["on"]
         inputs = {**_defaults(triggers["workflow_dispatch"]), **_defaults(triggers["workflow_call"]), **given}
         for job in root["jobs"].entries.values():
+            text = text_of(job, root["env"], triggers)
+            if not (depth or matters(self.reading.tree, text) or any(name in text for name in self.called)):
+                continue
             done: list[tuple[Variant, set[str]]] = []
             for variant in _variants(job["strategy"]["matrix"]):
                 # Most variants differ only in what no command that matters reads, such as the version of Python.
@@ -176,7 +186,7 @@ class _Workflows:
         path = resolve("", job["uses"].text)
         if path and path in self.reading.tree.paths and scope.depth < MAX_CALL_DEPTH:
             self.budget.spend(10)
-            if is_interesting(self.reading.tree.data(path)) and (root := self._document(path)):
+            if path in self.relevant and (root := self._document(path)):
                 self.used |= {path} if set(root["on"].entries or [root["on"].text]) == {"workflow_call"} else set()
                 self._workflow(root, scope.values(job["with"]), scope.session.when, scope.depth + 1)
         else:

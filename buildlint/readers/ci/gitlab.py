@@ -8,9 +8,9 @@ from buildlint.model.values import Value, Word, plain
 from buildlint.readers.ci.jobs import MAX_CALL_DEPTH, MAX_VARIANTS, combinations, run_step, runner, settings
 from buildlint.readers.lookups import matching
 from buildlint.readers.reading import Reading
+from buildlint.readers.script_interest import matters
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.budget import Budget
-from buildlint.readers.shell.interest import is_interesting
 from buildlint.readers.yaml_nodes import Node, documents
 
 _MAX_INCLUDES = 150  # GitLab's own limit
@@ -21,8 +21,9 @@ _NOT_JOBS = {"default", "include", "stages", "variables", "workflow", "cache", "
 def read(reading: Reading, paths: list[str]) -> None:
     included: set[str] = set()
     for path in sorted(paths, key=lambda path: (path != ".gitlab-ci.yml", path)):
-        data = reading.tree.data(path)
-        if path not in included and (is_interesting(data) or b"include" in data or b".sh" in data):
+        if path not in included and (
+            matters(reading.tree, reading.tree.data(path)) or b"include" in reading.tree.data(path)
+        ):
             with reading.guarded(path):
                 pipeline = _Pipeline(reading)
                 pipeline.include(path)

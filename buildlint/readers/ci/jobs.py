@@ -11,12 +11,25 @@ from buildlint.model.values import Piece, Value, Word, bounded, plain
 from buildlint.readers.reading import Reading
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.machine import machine_named, platforms_named
+from buildlint.readers.shell.session import may_work
 from buildlint.readers.yaml_nodes import Node
 
 MAX_VARIANTS = 256  # of one job; GitHub's own limit
 MAX_CALL_DEPTH = 8  # of actions, workflows, commands and templates that use each other
 
 _NOT_POSIX = re.compile(r"[{}`%]|\$env:|^\s*(?:if|for)\b", re.IGNORECASE | re.MULTILINE)
+
+
+def text_of(*nodes: Node) -> bytes:
+    """All that the nodes say, aliases included, to search for words of interest."""
+    pending, seen, lines = list(nodes), set(), []
+    while pending:
+        if (node := pending.pop()) not in seen:
+            seen.add(node)
+            pending += (*node.items, *node.entries.values())
+            lines += [f"{key}: {entry.text}" for key, entry in node.entries.items()]
+            lines += [f"- {item.text}" for item in node.items]
+    return "\n".join(lines).encode(errors="replace")
 
 
 def runner(reading: Reading, labels: str) -> Environment:
@@ -64,6 +77,8 @@ def run_step(
     if is_posix is None:
         is_posix = session.environment.platform != "windows"
     if when is NEVER or "python" in program or (not is_posix and _has_own_syntax(script)):
+        return
+    if not may_work(script):
         return
     shell = session.shell(variables)
     shell.variables.assign("PWD", plain(posixpath.normpath(posixpath.join(session.directory, directory))))

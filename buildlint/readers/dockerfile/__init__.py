@@ -6,7 +6,7 @@ from buildlint.model.conditions import ALWAYS, Condition
 from buildlint.model.values import Value, word_of
 from buildlint.readers.dockerfile.stages import Build
 from buildlint.readers.reading import Reading
-from buildlint.readers.shell.subscripts import usage_of
+from buildlint.readers.script_interest import usage_of
 
 MAX_BUILDS = 64  # of one Dockerfile, with different arguments
 

@@ -13,10 +13,11 @@ from buildlint.model.values import UNKNOWN, Value, Word, as_default_of, plain, w
 from buildlint.readers.dockerfile.parser import Instruction, instructions
 from buildlint.readers.lookups import matching
 from buildlint.readers.reading import Reading
+from buildlint.readers.script_interest import is_interesting
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.budget import Budget
-from buildlint.readers.shell.interest import is_interesting
 from buildlint.readers.shell.machine import machine_named
+from buildlint.readers.shell.session import may_work
 from buildlint.readers.shell.variables import read_setting
 
 _WITHOUT_EFFECT = {"LABEL", "MAINTAINER", "EXPOSE", "VOLUME", "USER", "ONBUILD", "STOPSIGNAL", "HEALTHCHECK", "SHELL"}
@@ -76,7 +77,8 @@ class Build:
                     self.reading.tree.skip(self.file.path, f"line {instruction.span.line} is no Dockerfile instruction")
 
     def _expand(self, word: Word) -> Value:
-        return self.stage.session.shell().expand(word.pieces)
+        is_plain = not any(mark in word.text for mark in "$\"'\\")
+        return word.pieces if is_plain else self.stage.session.shell().expand(word.pieces)
 
     def _path(self, word: Word) -> str:
         path = word_of(self._expand(word)).text
@@ -179,7 +181,7 @@ class Build:
         elif documents and instruction.argument.text.startswith("<<") and len(instruction.words()) == 1:
             if not _OTHER_INTERPRETER.match(documents[0].body.text):
                 session.shell().run(written(documents[0].body), session.when)
-        else:
+        elif documents or may_work(script):
             bodies = (piece for document in documents for piece in (*plain("\n"), *written(document.with_last_line)))
             session.shell().run((*script, *bodies), session.when)
 

@@ -44,7 +44,7 @@ _CMAKE_ENVIRONMENT = {
     "CXXFLAGS": "CMAKE_CXX_FLAGS",
     "LDFLAGS": "CMAKE_EXE_LINKER_FLAGS",
 }
-_SETTINGS = {*_HOST_FLAGS, *_NVCC_FLAGS, *_CMAKE_ENVIRONMENT, "TORCH_CUDA_ARCH_LIST", "CMAKE_ARGS", "NVCC_CCBIN"}
+SETTINGS = {*_HOST_FLAGS, *_NVCC_FLAGS, *_CMAKE_ENVIRONMENT, "TORCH_CUDA_ARCH_LIST", "CMAKE_ARGS", "NVCC_CCBIN"}
 _CMAKE_FLAGS = re.compile(
     r"CMAKE_(C|CXX|CUDA|(?:EXE|SHARED|MODULE)_LINKER)_(?:FLAGS(?:_RELEASE|_INIT)?|STANDARD_LIBRARIES)"
 )
@@ -57,7 +57,7 @@ _OWN_ARCHITECTURES = re.compile(rb"""^[^#\n]*["'](?:--?(?:gpu-)?arch|[^"'\n]*arc
 
 
 def has_build_settings(shell: Shell) -> bool:
-    return not _SETTINGS.isdisjoint(shell.variables.exported) or bool(shell.workspace.default_gcc)
+    return not SETTINGS.isdisjoint(shell.variables.exported) or bool(shell.workspace.default_gcc)
 
 
 class _Build:
@@ -304,7 +304,12 @@ def _built_packages(call: Call) -> list[tuple[str | None, Condition]]:
             continue
         if "git+" in path or path == "--no-build-isolation":
             found.append((None, word.when))
-        elif (path.startswith((".", "/")) or path.endswith("/")) and not path.endswith((".whl", ".txt")):
+        elif (
+            path[:1] != "-"
+            and "://" not in path
+            and (path[:1] == "." or "/" in path)
+            and not path.endswith((".whl", ".txt"))
+        ):
             found.append((path, word.when))
     return [entry for entry in found if entry[0] is not None] or found[:1]
 

@@ -97,10 +97,10 @@ def _apptainer(call: Call) -> None:
 
 
 def read_scheduler_options(call: Call) -> None:
-    """The options of srun, sbatch and #SBATCH lines."""
+    """The options of mpirun, srun, sbatch and #SBATCH lines."""
     for image in call.values_of("--container-image", "--image"):
         _use(call, image)
-    for settings in call.values_of("--export"):
+    for settings in call.values_of("--export", "-x"):
         _note_settings(call, settings)
 
 

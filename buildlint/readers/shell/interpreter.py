@@ -14,10 +14,10 @@ from buildlint.model.source import Span
 from buildlint.model.values import UNKNOWN, Piece, Value, Word, alternatives, plain, seen_from, under, unknown, word_of
 from buildlint.readers.deciding import holds
 from buildlint.readers.reading import Reading
+from buildlint.readers.script_interest import is_interesting
 from buildlint.readers.shell import predicates, simple, syntax
 from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.expansion import Expander
-from buildlint.readers.shell.interest import is_interesting
 from buildlint.readers.shell.lists import visible
 from buildlint.readers.shell.parser import parse_text
 from buildlint.readers.shell.programs import dispatch
@@ -173,7 +173,8 @@ class Shell:
 
     def export(self, name: str, when: Condition, span: Span) -> None:
         self.variables.exported.add(name)
-        read_setting(self.reading, name, self.variables.get(name, when) or unknown(), when, self.site(span))
+        value = self.variables.get(name, when)
+        read_setting(self.reading, name, unknown() if value is None else value, when, self.site(span))
 
     def jump(self, kind: str, when: Condition, succeeds: Condition = ALWAYS) -> None:
         self.jumps[kind] = self.jumps.get(kind, NEVER) | when

@@ -100,7 +100,7 @@ def _run(call: Call, wrappers: int) -> Condition | None:
         status = dispatch(shell, call.arguments, call.when, call.span, wrappers or 1)
         shell.variables.restore([saved])
         return status
-    if program == "srun":
+    if program in ("srun", "mpirun", "mpiexec"):
         containers.read_scheduler_options(call)
     if wrappers < _MAX_WRAPPERS and (inner := _wrapped(call)) is not None:
         return dispatch(shell, inner, call.when, call.span, wrappers + 1)

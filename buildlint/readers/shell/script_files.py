@@ -1,29 +1,35 @@
 """Reads the script files of a project that no image, job or other script has read already."""
 
 import re
+from itertools import islice
 
 from buildlint.model.conditions import undecided
 from buildlint.model.facts import Environment
 from buildlint.model.source import SourceFile, Span
 from buildlint.model.values import plain, written
 from buildlint.readers.reading import Reading
-from buildlint.readers.shell.interest import is_interesting
+from buildlint.readers.script_interest import is_interesting, script_files, usage_of
 from buildlint.readers.shell.interpreter import Shell
 from buildlint.readers.shell.machine import machine_named, platforms_named
-from buildlint.readers.shell.subscripts import has_shebang, usage_of, whole
+from buildlint.readers.shell.subscripts import whole
 
+_MAX_CALLERS = 20
+_MAX_YAML_FILES = 200
+_SHORT = 4000
+_FUNCTION = re.compile(
+    r"^(?:function +)?([A-Za-z_][A-Za-z0-9_-]*) *(?:\(\)\s*)?\{(?:.*\} *$|(?:.*\n(?!\})){0,100}.*)", re.MULTILINE
+)
 _SOURCE_LINE = re.compile(r"^[ \t]*(?:source|\.)[ \t][^\n#]*", re.MULTILINE)
 _DIRECTIVE = re.compile(r"^#SBATCH([ \t][^\n]*)", re.MULTILINE)
 _OTHER_LANGUAGE = re.compile(r"#![^\n]*\b(?:t?csh|fish|python[0-9.]*|perl|ruby)\b")
 
 
-def read(reading: Reading) -> None:
+def read_scripts(reading: Reading, paths: list[str]) -> None:
     tree = reading.tree
-    paths = [*tree.of_kind("shell"), *(path for path in tree.of_kind("no-suffix") if has_shebang(tree, path))]
-    files = [file for path in paths if is_interesting(tree.data(path)) and (file := tree.source(path))]
+    files = [file for path in paths if (file := tree.source(path))]
+    files += _callers(reading, files)
     # A file that another one sources is judged there, with the variables that it is given.
-    sourcing = "\n".join(line for file in files for line in _SOURCE_LINE.findall(file.text))
-    sourced_names = set(re.findall(r"[^\s/\"']+", sourcing))
+    sourced_names = {name for file in files for name in _sourced_by(file.text)}
     shells = []
     for file in sorted(files, key=lambda file: (file.name in sourced_names, file.path)):
         if file.path not in usage_of(tree).sourced and _runs_here(reading, file):
@@ -31,7 +37,30 @@ def read(reading: Reading) -> None:
                 shells.append(_run(reading, file))
     for shell in shells:
         with reading.guarded(shell.path):
-            _call_remaining_functions(shell, paths)
+            _call_remaining_functions(shell)
+
+
+def _sourced_by(text: str) -> list[str]:
+    return [name for line in _SOURCE_LINE.findall(text) for name in re.findall(r"[^\s/\"']+", line)]
+
+
+def _callers(reading: Reading, files: list[SourceFile]) -> list[SourceFile]:
+    """Scripts that say nothing of interest, but call an interesting function or pass arguments to such a script."""
+    needs: list[tuple[bytes, list[bytes]]] = []  # a file's name, and words of which a caller has one
+    for file in files:
+        name = file.name.encode(errors="replace")
+        functions = [match[1].encode() for match in _FUNCTION.finditer(file.text) if is_interesting(match[0])]
+        takes_arguments = len(file.text) < _SHORT and re.search(r"\$\{?[1@]", file.text)
+        if words := functions + ([name + b" ", name + b'" '] if takes_arguments else []):
+            needs.append((name, words))
+    tree, needs = reading.tree, needs[:_MAX_CALLERS]
+    others = (path for path, interesting in script_files(tree).items() if needs and not interesting)
+    callers = (path for path in others if _mentions(tree.data(path), needs))
+    return [file for path in islice(callers, _MAX_CALLERS) if (file := tree.source(path))]
+
+
+def _mentions(data: bytes, needs: list[tuple[bytes, list[bytes]]]) -> bool:
+    return any(name in data and any(word in data for word in words) for name, words in needs)
 
 
 def _runs_here(reading: Reading, file: SourceFile) -> bool:
@@ -53,16 +82,16 @@ def _run(reading: Reading, file: SourceFile) -> Shell:
     return shell
 
 
-def _call_remaining_functions(shell: Shell, scripts: list[str]) -> None:
-    """A function that nothing was seen to call may yet be called: by its name as an argument, or from another file."""
+def _call_remaining_functions(shell: Shell) -> None:
+    """A function that nothing was seen to call may yet be called: by its name as an argument, or from a CI job."""
     tree = shell.reading.tree
     for name, (script, body) in list(shell.functions.items()):
         place = script.span(body.start, body.end)
         if (place.file.path, name) in usage_of(tree).called or not is_interesting(place.text):
             continue
         usage_of(tree).called.add((place.file.path, name))
-        callers = [*scripts, *tree.of_kind("dockerfile", "yaml")]
-        if _runs_its_arguments(place.file) or any(_calls(tree.data(path), place.file, name) for path in callers):
+        callers = (tree.data(path) for path in tree.of_kind("yaml")[:_MAX_YAML_FILES])
+        if _runs_its_arguments(place.file) or any(_calls(text, place.file, name) for text in callers):
             is_called = undecided(f"a call of {name}")
             shell.subshell().call(name, None, is_called)
 

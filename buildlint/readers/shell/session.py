@@ -1,5 +1,6 @@
 """A Dockerfile stage or a CI job: one file system and one set of variables, on which shells start one by one."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -10,11 +11,23 @@ from buildlint.model.source import Span
 from buildlint.model.values import Value, alternatives, plain
 from buildlint.readers.images import read_image
 from buildlint.readers.reading import Reading
+from buildlint.readers.script_interest import is_interesting
 from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.interpreter import Shell
 from buildlint.readers.shell.machine import without_toolkit_version
 from buildlint.readers.shell.variables import read_setting
 from buildlint.readers.shell.workspace import Workspace
+
+_WORK = re.compile(
+    r"make|pip|PIP|conda|CONDA|mamba|setup\.py|-m build|\buv |pixi|poetry|meson|configure|docker|podman|srun|mpi|gcc|g\+\+"
+    r"|\bc[c+]|CC|CXX|clang|_ENV|\.sh|(?:^|[\s;&])(?:\./|source |\. |eval |(?:ba)?sh |\"?\$)|module|spack|cuda"
+)
+
+
+def may_work(script: Value) -> bool:
+    """False for a step of its own that neither builds nor installs, nor runs anything that may."""
+    text = "".join([piece.text for piece in script])
+    return _WORK.search(text) is not None or is_interesting(text)
 
 
 @dataclass

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # What is written to these is run by, or exported to, the commands that come later.
 _START_UP_FILE = re.compile(r"GITHUB_ENV|BASH_ENV|bashrc|zshrc|profile\b|activate\.d/|/etc/environment")
+_WITHOUT_EFFECT = {"echo", "rm", "mkdir", "chmod", "chown", "touch", "tar", "unzip", "git", "sleep", "trap", "sed"}
 _SETTING = re.compile(r"\s*(?:export\s+)?([A-Za-z_]\w*)=")
 _LINES = re.compile(r"\n")
 
@@ -32,6 +33,9 @@ def execute(shell: Shell, node: Simple, when: Condition) -> Condition | None:
         for assignment in node.assignments:
             _assign(shell, assignment, when)
         return shell.status if shell.tested else None
+    is_unheard = shell.output is None and not node.assignments and not node.redirections
+    if is_unheard and program in _WITHOUT_EFFECT and program not in shell.functions and not shell.on_command:
+        return ALWAYS if program == "echo" else None
     span = script.span(node.start, node.end)
     if program in ("[", "test"):
         expression = predicates.operands(shell, node.tokens[1 : -1 if program == "[" else None], when, patterns=False)

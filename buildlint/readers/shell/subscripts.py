@@ -2,43 +2,19 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
 from buildlint.files.kinds import kind_of
-from buildlint.files.tree import Tree
-from buildlint.model.conditions import Condition
+from buildlint.model.conditions import ALWAYS, Condition
 from buildlint.model.source import SourceFile, Span
-from buildlint.model.values import Value, Word, join, unknown, written
+from buildlint.model.values import Value, Word, join, unknown, word_of, written
+from buildlint.readers.script_interest import matters, script_files, usage_of
 from buildlint.readers.shell import builds, compilers
 from buildlint.readers.shell.call import Call, Handler, after_options
-from buildlint.readers.shell.interest import is_interesting
 from buildlint.readers.shell.lists import each_first, without_first
 
 _MAX_DEPTH = 8
-_SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![^\n]*\b(?:ba|da|k|z|a)?sh\b|(?:\xef\xbb\xbf)?#(?:SBATCH|PBS|BSUB)\b")
-
-
-@dataclass
-class Usage:
-    """How the project's scripts have been reached so far. What nothing reaches is read on its own."""
-
-    sourced: set[str] = field(default_factory=set)
-    platforms: dict[str, set[str]] = field(default_factory=dict)  # that each script is started on
-    called: set[tuple[str, str]] = field(default_factory=set)  # the file and name of each function
-    image_builds: dict[str, set[object]] = field(default_factory=dict)  # the arguments of each Dockerfile
-
-
-_usages: WeakKeyDictionary[Tree, Usage] = WeakKeyDictionary()
-
-
-def usage_of(tree: Tree) -> Usage:
-    return _usages.setdefault(tree, Usage())
-
-
-def has_shebang(tree: Tree, path: str) -> bool:
-    head = tree.head(path)
-    return _SHEBANG.match(head.removeprefix(b"\xff\xfe").removeprefix(b"\xfe\xff").replace(b"\0", b"")) is not None
+_MAX_EQUAL_STARTS = 2
+_SHORT = 4000
 
 
 def whole(file: SourceFile) -> Value:
@@ -56,7 +32,7 @@ def is_script(call: Call) -> bool:
     if "/" not in call.words[0].text or kind_of(call.program) != "no-suffix":
         return False
     path = call.shell.locate(call.words[0].text)
-    return path is not None and has_shebang(call.shell.reading.tree, path)
+    return path in script_files(call.shell.reading.tree)
 
 
 def start(call: Call) -> Condition | None:
@@ -67,11 +43,29 @@ def start(call: Call) -> Condition | None:
     path = shell.locate(call.words[0].text)
     if path is not None and kind_of(path) != "autoconf":
         usage_of(tree).platforms.setdefault(path, set()).add(shell.environment.platform)
-        matters = builds.has_build_settings(shell) or is_interesting(tree.data(path))
-        if matters and (file := tree.source(path)):
+        is_needed = builds.has_build_settings(shell) or script_files(tree).get(path) or _starts_others(call, path)
+        if is_needed and (file := tree.source(path)) and not _has_run_often(call, file):
             return _in_new_process(call, whole(file), call.arguments, path)
     shell.print(unknown(call.span), call.when)
     return None
+
+
+def _starts_others(call: Call, path: str) -> bool:
+    """A short script in between, through which an image or a job reaches one that is interesting."""
+    shell = call.shell
+    data = shell.reading.tree.data(path) if shell.depth == 0 and not shell.path else b""
+    return len(data) < _SHORT and matters(shell.reading.tree, data)
+
+
+def _has_run_often(call: Call, file: SourceFile) -> bool:
+    """A large matrix starts one script again and again, with nothing new that the script reads."""
+    shell, starts = call.shell, usage_of(call.shell.reading.tree).starts
+    variables = shell.variables
+    read = [name for name in sorted(variables.exported) if name in file.text or name in builds.SETTINGS]
+    given = (*(word_of(variables.values.get(name, ())).text for name in read), *read, *call.texts)
+    key = (file, shell.environment.platform, shell.environment.cuda, call.when is ALWAYS, given)
+    starts[key] = starts.get(key, 0) + 1
+    return starts[key] > _MAX_EQUAL_STARTS
 
 
 def _in_new_process(call: Call, script: Value, arguments: list[Word], path: str = "") -> Condition | None:

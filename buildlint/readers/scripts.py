@@ -1,0 +1,11 @@
+"""Script files. The shell reader is imported only when one of them can matter."""
+
+from buildlint.readers.reading import Reading
+from buildlint.readers.script_interest import script_files
+
+
+def read(reading: Reading) -> None:
+    if paths := [path for path, is_interesting in script_files(reading.tree).items() if is_interesting]:
+        from buildlint.readers.shell.script_files import read_scripts
+
+        read_scripts(reading, paths)
