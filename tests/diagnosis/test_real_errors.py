@@ -87,6 +87,7 @@ def test_loader(tmp_path, soname, symbol, after, rule):
         ("4", "cmake_minimum_required(VERSION 2.8)\nproject(p NONE)", "CMAKE001"),
         ("4", "cmake_minimum_required(VERSION 3.27)\nproject(p NONE)\nfind_package(CUDA REQUIRED)", "CMAKE002"),
         ("4", PROJECT + "find_path(A_RATHER_LONG_NAME_FOR_THE_HEADERS nvToolsExt.h REQUIRED)", "NVTX001"),
+        ("3.18", APP + "find_path(NVTX_DIR nvToolsExt.h)\ninclude_directories(${NVTX_DIR})", "NVTX001"),
         ("4", PROJECT + "find_library(NVTX NAMES nvtx nvToolsExt REQUIRED)", "NVTX002"),
         ("4", APP + "target_link_libraries(app CUDA::nvToolsExt)", "NVTX002"),
         (

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from buildlint.knowledge.cmake import cmake_has, oldest_policy_version
 from buildlint.model.conditions import ALWAYS, undecided
 from buildlint.model.facts import SetsCMakePolicies, SetsVariable
+from buildlint.model.signatures import Signature
 from buildlint.model.source import Span
 from buildlint.model.versions import dotted, padded
 from buildlint.project.project import Project
@@ -29,6 +30,13 @@ keeps its minimum.""",
     example=Example({"CMakeLists.txt": _PROJECT.format("3.1")}, {"CMakeLists.txt": _PROJECT.format("3.1...3.10")}),
     sources=["https://cmake.org/cmake/help/latest/release/4.0.html"],
     tools=["cmake"],
+    signatures=[
+        Signature(
+            "Compatibility with",
+            "CMake 4 refuses a cmake_minimum_required or policy version below 3.5",
+            (r"Compatibility with CMake (?:<|&lt;) 3\.5 has been removed",),
+        )
+    ],
     cure=f"Widen the version to a range that ends in ...{_WIDENED_TO}, or configure with -D{_RESCUE}=3.5",
 )
 

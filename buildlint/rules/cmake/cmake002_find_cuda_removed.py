@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from buildlint.model.facts import FindsRemovedCudaModule
+from buildlint.model.signatures import Signature
 from buildlint.project.project import Project
 from buildlint.rules.rule import Example, Fault, Rule
 
@@ -23,6 +24,13 @@ or set CMP0146 to OLD before the search.""",
     ),
     sources=["https://cmake.org/cmake/help/latest/policy/CMP0146.html"],
     tools=["cmake"],
+    signatures=[
+        Signature(
+            "FindCUDA.cmake",
+            "find_package(CUDA) finds nothing: policy CMP0146 has removed the FindCUDA module",
+            (r'By not providing "FindCUDA\.cmake"',),
+        )
+    ],
     cure="Use enable_language(CUDA) and find_package(CUDAToolkit); until then, cmake_policy(SET CMP0146 OLD) first",
 )
 

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from buildlint.knowledge.cuda import CudaRelease, cuda_release, cuda_releases, is_release
 from buildlint.model.conditions import NEVER, any_of
 from buildlint.model.facts import Environment, TargetsGpu
+from buildlint.model.signatures import Signature
 from buildlint.model.source import SourceFile
 from buildlint.model.versions import dotted
 from buildlint.project.project import Project
@@ -11,6 +12,7 @@ from buildlint.rules.cuda.architecture_edits import number_of, repair_line
 from buildlint.rules.rule import Example, Fault, Rule
 
 _MAKEFILE = "blur.o: blur.cu\n\tnvcc -arch=sm_{} -c blur.cu\n"
+_CAUSE = "this nvcc does not support the GPU architecture: it is too old or too new for the toolkit"
 
 RULE = Rule(
     id="CUDA001",
@@ -30,6 +32,18 @@ have them.""",
     example=Example({"Makefile": _MAKEFILE.format(70)}, {"Makefile": _MAKEFILE.format(75)}),
     sources=["https://docs.nvidia.com/cuda/cuda-compiler-driver-nvcc/"],
     tools=["cuda"],
+    signatures=[
+        Signature(
+            "Unsupported gpu",
+            _CAUSE,
+            (r"Unsupported gpu architecture '?(?:compute|sm)_[0-9]+[a-z]?'?",),
+        ),
+        Signature(
+            "is not defined for option",
+            _CAUSE,
+            (r"Value '(?:compute|sm)_[0-9]+[a-z]?' is not defined for option '(?:gpu|generate)-",),
+        ),
+    ],
     cure="Remove the architecture, or add it only on toolkits that support it. `nvcc --list-gpu-code` lists them",
 )
 

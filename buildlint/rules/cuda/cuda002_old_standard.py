@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from buildlint.knowledge.headers import is_at_least, needs
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of, undecided
 from buildlint.model.facts import IncludesHeader, SearchesFolder, SuppliesCccl
+from buildlint.model.signatures import Signature
 from buildlint.model.source import Span
 from buildlint.model.toolchain import TOOL_NAMES
 from buildlint.model.versions import dotted, padded
@@ -12,6 +13,7 @@ from buildlint.project.targets import Standards
 from buildlint.rules.rule import Example, Fault, Repair, Replacement, Rule
 
 _MAKEFILE = "sort.o: sort.cu\n\tnvcc -std=c++{} -c sort.cu\n"
+_BELOW_TORCH = "the C++ standard is lower than PyTorch's headers need"
 
 RULE = Rule(
     id="CUDA002",
@@ -30,6 +32,26 @@ the project's own headers. `--unsafe-fixes` raises the standard.""",
     ),
     sources=["https://github.com/NVIDIA/cccl"],
     tools=["cuda", "torch"],
+    signatures=[
+        Signature(
+            "requires",
+            "the C++ standard is lower than the toolkit's Thrust, CUB and libcu++ need",
+            (r'error:? +(?:directive: )?"?(?:Thrust|CUB|libcu\+\+) requires (?:at least )?C\+\+ ?[0-9]+',),
+        ),
+        Signature(
+            "PyTorch",
+            _BELOW_TORCH,
+            (
+                r"C\+\+[0-9]+ or later compatible compiler is required to use PyTorch",
+                r"You need C\+\+[0-9]+ to compile PyTorch",
+            ),
+        ),
+        Signature(
+            "to use ATen",
+            _BELOW_TORCH,
+            (r"C\+\+[0-9]+ or later compatible compiler is required to use ATen",),
+        ),
+    ],
     cure="Raise the C++ standard to the one that the error names, for nvcc and for the host compiler",
 )
 

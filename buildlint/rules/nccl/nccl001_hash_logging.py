@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from buildlint.files.kinds import kind_of
 from buildlint.model.conditions import NEVER, Condition
 from buildlint.model.facts import Compiles, DefinesMacro, SetsVariable, Target
+from buildlint.model.signatures import Signature
 from buildlint.model.source import Span
 from buildlint.project.project import Project
 from buildlint.project.targets import ByTarget
@@ -28,6 +29,13 @@ variable of this name: setting one is a warning, as it does nothing unless the p
     symptom="Hash of input to NCCL ALLREDUCE with size 1 is 7428403497215263488 (from every rank, for every collective)",
     example=Example({"Makefile": _MAKEFILE.format(f" -D{MACRO}")}, {"Makefile": _MAKEFILE.format("")}),
     sources=["https://github.com/NVIDIA/DeepLearningExamples/issues/1391"],
+    signatures=[
+        Signature(
+            " to NCCL ",
+            "this PyTorch has hash logging compiled in, and TORCH_DISTRIBUTED_DEBUG=DETAIL turns it on",
+            (r"Hash of (?:input|output) to NCCL \S+ with size [0-9]+ is [0-9]+",),
+        )
+    ],
     cure=f"Unset TORCH_DISTRIBUTED_DEBUG=DETAIL, and rebuild PyTorch without -D{MACRO}",
 )
 

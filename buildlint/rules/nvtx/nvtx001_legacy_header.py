@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from buildlint.knowledge.cuda import ships
 from buildlint.model.conditions import Condition, any_of
 from buildlint.model.facts import Site, SuppliesNvtx
+from buildlint.model.signatures import GAP, Signature, missing_header
 from buildlint.model.source import Span
 from buildlint.project.project import Project
 from buildlint.rules.nvtx.migration import migration_of
@@ -30,6 +31,19 @@ header, and where Fortran or other callers need the library.""",
     ),
     sources=["https://github.com/kaldi-asr/kaldi/issues/4910", "https://github.com/3dem/relion/issues/1273"],
     tools=["cuda"],
+    signatures=[
+        Signature(
+            "nvToolsExt",
+            "the legacy NVTX header is missing: CUDA 12.9 removed it",
+            missing_header(r"nvToolsExt(?<!nvtx3.nvToolsExt)(?:Cuda|CudaRt|OpenCL|Sync)?\.h"),
+        ),
+        Signature(
+            "NOTFOUND",
+            "a failed search for the legacy NVTX header is used as a folder: CUDA 12.9 removed the header",
+            (rf"\b\w{{0,40}}(?i:nvtx(?!3)|nv_?tools_?ext)\w{{0,40}}(?=(?: \(ADVANCED\))?{GAP}used as include)",),
+            after="set to NOTFOUND",
+        ),
+    ],
     cure="Include <nvtx3/nvToolsExt.h>, and stop linking nvToolsExt: NVTX3 is header-only",
 )
 

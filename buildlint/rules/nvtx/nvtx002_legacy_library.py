@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from buildlint.knowledge.cmake import first_cmake_with
 from buildlint.knowledge.cuda import ships
 from buildlint.model.facts import UsesLibrary
+from buildlint.model.signatures import GAP, Signature
 from buildlint.model.versions import padded
 from buildlint.project.project import Project
 from buildlint.rules.nvtx.migration import migration_of
@@ -36,6 +37,42 @@ accepts `nvtx3interop`. The `BuildlintNVTX` CMake module cures the same without 
     example=Example({"CMakeLists.txt": _PROJECT.format("nvToolsExt")}, {"CMakeLists.txt": _PROJECT.format("nvtx3")}),
     sources=["https://github.com/pytorch/pytorch/issues/116242", "https://github.com/rapidsai/kvikio/issues/482"],
     tools=["cuda"],
+    signatures=[
+        Signature(
+            "nvToolsExt",
+            "the legacy NVTX library is missing: CUDA 12.9 removed it",
+            (
+                r"cannot find (?:-l:?)?[^\s:]{0,200}nvToolsExt[\w.]*",
+                r"library (?:not found for )?-lnvToolsExt",
+                r"""library ["']nvToolsExt["'] not found""",
+                r"cannot open (?:input )?file '[^'\n]{0,200}nvToolsExt64_1\.lib",
+                rf"following{GAP}names:(?:{GAP}[\w.]+,){{0,5}}{GAP}(?:lib)?nvToolsExt",
+                r"libnvToolsExt\.so[0-9.]*(?=: cannot open shared| => not found)",
+                r"libnvToolsExt\.so[0-9.]*(?=['\u2019]?(?:: No such file|, needed by))",
+            ),
+        ),
+        Signature(
+            "nvToolsExt",
+            "the target CUDA::nvToolsExt does not exist: CUDA 12.9 removed its library",
+            (rf'CUDA::nvToolsExt(?="?{GAP}but{GAP}the{GAP}target)',),
+            not_after=r'"torch::\w+"[\s\S]{0,300}\Z',
+        ),
+        Signature(
+            "NOTFOUND",
+            "a failed search for the legacy NVTX library is linked: CUDA 12.9 removed the library",
+            (
+                r"\b(?!LIBNVTOOLSEXT\b)\w{0,40}(?i:nvtx|nv_?tools_?ext)\w{0,40}"
+                rf"(?=(?: \(ADVANCED\))?{GAP}linked by target)",
+            ),
+            after="set to NOTFOUND",
+        ),
+        Signature(
+            "nvToolsExt",
+            "CUDA::nvToolsExt is changed but does not exist, as in find_package(CUDAToolkit) of CMake 3.25.0",
+            ("could not find TARGET CUDA::nvToolsExt",),
+            cure="Use CMake 3.25.2 or later, and link CUDA::nvtx3 instead of CUDA::nvToolsExt",
+        ),
+    ],
     cure="Stop linking nvToolsExt, and include <nvtx3/nvToolsExt.h>: NVTX3 is header-only",
 )
 

@@ -5,6 +5,7 @@ from buildlint.knowledge.cmake import cmake_has, first_cmake_with
 from buildlint.knowledge.cuda import header_part, ships
 from buildlint.model.conditions import ALWAYS, Condition, any_of
 from buildlint.model.facts import SearchesFolder, UsesLibrary
+from buildlint.model.signatures import GAP, Signature, missing_header
 from buildlint.model.toolchain import NvtxPart
 from buildlint.model.versions import dotted, padded
 from buildlint.project.project import Project
@@ -32,6 +33,44 @@ named, `CUDA::nvtx3` gets a warning if `cmake_minimum_required` admits a CMake w
     sources=["https://github.com/pytorch/pytorch/pull/109843"],
     tools=["cuda"],
     breaks_on_old_toolkits=True,
+    signatures=[
+        Signature(
+            "nvtx3",
+            "the NVTX3 headers are not installed, or the toolkit's include folder is not on the path",
+            missing_header(r"nvtx3/nvToolsExt\w*\.h"),
+            cure="Install them (conda: cuda-nvtx-dev; apt: cuda-nvtx-X-Y) and link CUDA::nvtx3 or buildlint::nvtx."
+            " They need CUDA 10 or later, and ROCm has none",
+        ),
+        Signature(
+            "nvtx3",
+            "nvtx3.hpp is missing: toolkits have it only from CUDA 12.9",
+            missing_header(r"nvtx3\.hpp"),
+            cure="Use the C API in <nvtx3/nvToolsExt.h>, or fetch NVTX from NVIDIA/NVTX, or move to CUDA 12.9",
+        ),
+        Signature(
+            "nvtx3",
+            "the nvtx3interop library is missing: toolkits have it only from CUDA 12.9",
+            (
+                r"cannot find -lnvtx3interop",
+                r"libnvtx3interop\.so[0-9.]*(?=: cannot open shared| => not found)",
+                rf'CUDA::nvtx3_interop(?="?{GAP}but{GAP}the{GAP}target)',
+            ),
+            cure="Link nvToolsExt before CUDA 12.9, and nvtx3interop from then on. CUDA::nvtx3_interop needs CMake 4.1",
+        ),
+        Signature(
+            "nvtx3",
+            "the target CUDA::nvtx3 does not exist: it needs CMake 3.25 and find_package(CUDAToolkit)",
+            (rf'CUDA::nvtx3(?="?{GAP}but{GAP}the{GAP}target)',),
+            cure="Use CMake 3.25.2 or later, or link buildlint::nvtx, which works from CMake 3.18",
+        ),
+        Signature(
+            "PATH_MAX",
+            "the NVTX3 headers before CUDA 12.9 do not compile as strict ISO C",
+            (r"PATH_MAX(?=. undeclared)",),
+            cure="Compile with -std=gnu99 or -std=gnu11, or link buildlint::nvtx",
+            after=r"nvtx[\w/]*\.h:[^\n]*\Z",
+        ),
+    ],
     cure="Use <nvtx3/nvToolsExt.h>, or supply NVTX with the project. With conda, install cuda-nvtx-dev",
 )
 

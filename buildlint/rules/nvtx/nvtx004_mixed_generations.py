@@ -5,11 +5,14 @@ from buildlint.knowledge.cuda import header_part, ships
 from buildlint.knowledge.headers import includes_nvtx3
 from buildlint.model.conditions import NEVER, Condition, any_of, undecided
 from buildlint.model.facts import DefinesMacro, FindsTorch, IncludesHeader, SuppliesCccl, Target, UsesLibrary
+from buildlint.model.signatures import Signature
 from buildlint.project.project import Project
 from buildlint.project.targets import ByTarget, Standards
 from buildlint.rules.nvtx.migration import migration_of
 from buildlint.rules.nvtx.usage import usage_in
 from buildlint.rules.rule import Example, Fault, Rule
+
+_MIXED = "legacy NVTX and NVTX3 are included in one file, perhaps through Thrust or CUB"
 
 RULE = Rule(
     id="NVTX004",
@@ -31,6 +34,30 @@ The finding points at the legacy include. `--fix` moves the project to NVTX3, as
     sources=["https://github.com/NVIDIA/cccl/issues/2300"],
     tools=["cuda"],
     breaks_on_old_toolkits=True,
+    signatures=[
+        Signature(
+            "nvtx",
+            _MIXED,
+            (
+                r"conflicting (?:types for|declaration) [^\n]{0,50}?nvtxStringHandle_t",
+                r'invalid redeclaration of type name "nvtxStringHandle_t"',
+                r"typedef redefinition with different types \('struct nvtxStringHandle",
+            ),
+        ),
+        Signature(
+            "NVTX version 3",
+            _MIXED,
+            (
+                r'rror: (?:#error )?"Trying to #include NVTX version 3',
+                r'#error:? +(?:directive: )?"Trying to #include NVTX version 3',
+            ),
+        ),
+        Signature(
+            "nvtx",
+            "the legacy NVTX header is used without its library",
+            (r"undefined (?:reference to .|symbol: )nvtx(?:Range|Mark|Name|Domain|Init)\w+",),
+        ),
+    ],
     cure="Include <nvtx3/nvToolsExt.h> everywhere, and stop linking nvToolsExt",
 )
 

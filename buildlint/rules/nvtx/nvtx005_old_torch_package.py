@@ -4,6 +4,7 @@ from buildlint.knowledge.cuda import ships
 from buildlint.knowledge.headers import is_at_least
 from buildlint.model.conditions import ALWAYS, Condition
 from buildlint.model.facts import FindsTorch
+from buildlint.model.signatures import GAP, Signature
 from buildlint.project.project import Project
 from buildlint.rules.rule import Example, Fault, Rule
 
@@ -14,6 +15,7 @@ project(app CXX)
 add_executable(app main.cpp)
 target_link_libraries(app PRIVATE ${{TORCH_LIBRARIES}})
 """
+_CAUSE = "find_package(Torch) of PyTorch before 2.8 needs the legacy NVTX library, which CUDA 12.9 removed"
 
 RULE = Rule(
     id="NVTX005",
@@ -40,6 +42,24 @@ version, named or declared.""",
     ),
     sources=["https://github.com/pytorch/pytorch/issues/152756", "https://github.com/ankane/torch.rb/issues/65"],
     tools=["cuda", "torch"],
+    signatures=[
+        Signature(
+            "nvToolsExt",
+            _CAUSE,
+            ("Failed to find nvToolsExt",),
+        ),
+        Signature(
+            "nvToolsExt",
+            _CAUSE,
+            (rf'CUDA::nvToolsExt(?="?{GAP}but{GAP}the{GAP}target)',),
+            after=r'"torch::\w+"[\s\S]{0,300}\Z',
+        ),
+        Signature(
+            "LIBNVTOOLSEXT",
+            _CAUSE,
+            (rf"LIBNVTOOLSEXT(?=(?: \(ADVANCED\))?{GAP}linked by target)",),
+        ),
+    ],
     cure="Move to PyTorch 2.8 or later; or include(BuildlintTorch) and call buildlint_prepare_torch() first",
 )
 
