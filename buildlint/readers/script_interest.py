@@ -11,33 +11,35 @@ from buildlint.files.tree import Tree
 
 _SHEBANG = rb"(?:\xef\xbb\xbf)?(?:#![^\n]*\b(?:ba|da|k|z|a)?sh\b|#(?:SBATCH|PBS|BSUB)\b)"
 
-# Words that are of interest by themselves, or where a pattern matches from the start of the word.
+# Words that are of interest outside comments: by themselves, or where a pattern matches from the start of the word.
 _SIGNS: dict[bytes, bytes] = {
     **dict.fromkeys((b"nvToolsExt", b"nvtx3", b"PGNCCL", b"CUDAARCHS", b"CUDAHOSTCXX", b"HOST_COMPILER"), b""),
-    **dict.fromkeys((b"gencode", b"ccbin", b"CCBIN", b"rapidsai/", b"cuda-toolkit", b"Mkl"), b""),
-    b"mkl": rb"mkl(?![-_]?dnn|_fft|_random|-service)",
-    b"MKL": rb"MKL(?![-_]?DNN|ROOT)",
-    b"CUDA_ARCH": rb"CUDA_ARCH\w*(?::\w+)?(?:[=:]|\s+[0-9])",
+    **dict.fromkeys((b"gencode", b"-ccbin", b"CCBIN", b"rapidsai/", b"cuda-toolkit", b"MKL_DEBUG"), b""),
+    b"--build-arg": rb"--build-arg\W+\w+=[^$\s]*[0-9]",
+    b"CUDA_ARCH": rb"CUDA_ARCH\w*(?::\w+)?(?:\+?=|: |(?<=ENV TORCH_CUDA_ARCH_LIST) )",
     b"_STANDARD": rb"_STANDARD(?::\w+)?=",
-    b"-std=": rb"-std=(?:c|gnu)(?:\+\+(?:[09]|1[1-7yz]|\$)|[89]|1)",
+    b"-std=": rb"-std=(?:c|gnu)(?:\+\+(?:[09]|1[1-7yz]|\$)|[891])",
     b"sm_": rb"sm_[0-9$]",
-    b"nvcc": rb"nvcc\b\W{0,2}\s[^\n]{0,300}?(?:\.cu\b|\$|\\\n)|(?<=[=/-])nvcc",
-    b"NVCC": rb"NVCC\W{0,2}\s[^\n]{0,300}?\.cu\b|NVCC\w*FLAGS",
+    b"nvcc": rb"nvcc\b\W{0,2}\s[^\n]{0,300}?(?:\.cu\b|\$|\\\n)|(?<=[=-])nvcc|nvcc\W{0,2}\n",
+    b"NVCC": rb"NVCC\W{0,2}\s[^\n]{0,300}?\.cu\b|NVCC_\w+END_FLAGS",
     b"nvidia/": rb"nvidia/(?:cuda|pytorch)",
-    b"pytorch/": rb"pytorch/pytorch:|(?:(?<=image: )|(?<=container: )|(?<=- )|(?<=\"))pytorch/\S*cuda",
+    b"pytorch/": rb"pytorch/pytorch:|pytorch/manylinux(?<!IMAGE: pytorch/manylinux)[\w:-]*cuda",
     b"gcc": rb"gcc[-/](?:toolset-)?(?:1[0-9]|\$)",
     b"cmake": rb"cmake(?:[-_]?[vV]ersion:|[=<~]=?[0-9$])",
 }
 # These count in a text that installs something.
 _PACKAGES: dict[bytes, bytes] = {
-    b"torch": rb"(?:(?<=[ \"'/]py)|(?<=[ \"'])|(?<=::py))torch(?:[=<~]|-[0-9]|-cuda|[^\n]{0,200}-c pytorch|[^\n]{0,200}/cu)",
-    b"conda": rb"conda [^\n]{0,200}[ :]pytorch(?![\w/-])",
-    b"mamba": rb"mamba [^\n]{0,200}[ :]pytorch(?![\w/-])",
-    b"-c pytorch": b"",
-    b"cuda": rb"cuda(?:toolkit|-version|-nvcc|-compiler)?[=<-][0-9$]",
-    b"gxx": b"",
+    b"mkl": rb"mkl(?![-_]?dnn|_fft|_random|-service)",
+    b"MKL": rb"MKL(?![-_]?DNN|ROOT|_\w*(?:THREAD|DIR|LIB|DYNAMIC))(?<!USE_MKL)",
+    b"torch": rb"torch(?:[=<~]|-[0-9][^\n]{0,80}whl|-cuda|\b[^\n]{0,200}whl/(?:\w+/)?cu)",
+    b"pytorch": rb"(?<=-c )pytorch|(?<=channel )pytorch|(?<=channels )pytorch|pytorch::|(?<= )pytorch=",
+    b"channels": rb"channels:[^\n]{0,200}pytorch",
+    b"cuda": rb"cuda(?:toolkit|-version|-nvcc|-compiler)?(?<![a-z]-cuda)[=<-][0-9$]",
+    **dict.fromkeys((b"gxx", b"Mkl"), b""),
 }
-_INSTALLS = (b"install", b"create", b" add ", b" update ")
+_INSTALLS = (b"install", b"create", b" add ", b" update ", b"load ", b"ml ", b"curl", b"wget")
+_BUILDS = rb"\b[cg]?make\b|MAKE\b|setup\.py|pip[0-9.]* (?:install|wheel)[^\n]*[./]|-m build|\buv |meson|configure|nvcc"
+_OF_ONE_PLATFORM = r"(?i)(?<![a-z])(?:win|windows|mac|macos|osx|ios|darwin)(?![a-z])"
 
 
 @dataclass
@@ -70,7 +72,9 @@ def _shows(data: bytes, signs: dict[bytes, bytes]) -> bool:
     for word, pattern in signs.items():
         at = data.find(word)
         while at >= 0:
-            if not pattern or re.compile(pattern).match(data, at):
+            line = data[max(at - 300, 0) : at].rpartition(b"\n")[2].lstrip()
+            is_comment = line.startswith(b"#") and not line.startswith(b"#SBATCH")
+            if not is_comment and (not pattern or re.compile(pattern).match(data, at)):
                 return True
             at = data.find(word, at + 1)
     return False
@@ -90,8 +94,13 @@ def _has_shebang(tree: Tree, path: str) -> bool:
     return b"#" in head[:4] and re.match(_SHEBANG, head) is not None
 
 
+def starts_build(text: bytes) -> bool:
+    return re.search(_BUILDS, text) is not None
+
+
 def matters(tree: Tree, text: bytes) -> bool:
-    """Whether a CI file or a job is interesting, runs a script that is, or sets up a build that may be."""
-    if is_interesting(text) or (b"build-arg" in text and b"CUDA" in text.upper()):
+    """Whether a CI file or a job is interesting, or runs a script that is and whose name leaves its platform open."""
+    if is_interesting(text) or b"build-arg" in text:
         return True
-    return b"sh" in text and any(path.encode(errors="replace") in text for path, on in script_files(tree).items() if on)
+    scripts = (path for path, interesting in script_files(tree).items() if interesting)
+    return any(path.encode(errors="replace") in text and not re.search(_OF_ONE_PLATFORM, path) for path in scripts)

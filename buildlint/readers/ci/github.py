@@ -13,7 +13,7 @@ from buildlint.readers.ci.expressions import Expressions
 from buildlint.readers.ci.github_actions import read_known_action
 from buildlint.readers.ci.jobs import MAX_CALL_DEPTH, MAX_VARIANTS, combinations, run_step, runner, settings, text_of
 from buildlint.readers.reading import Reading
-from buildlint.readers.script_interest import is_interesting, matters
+from buildlint.readers.script_interest import is_interesting, matters, starts_build
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.machine import preset_variable
@@ -209,13 +209,17 @@ class _Workflows:
             run_step(session, expressions.value(script), script, when, *details)
         elif action.startswith("./"):
             for path in (resolve(action, "action.yml"), resolve(action, "action.yaml")):
-                if path and path in self.reading.tree.paths:
+                if path and path in self.reading.tree.paths and self._is_needed(path):
                     self.used.add(path)
                     self._action(path, scope, scope.values(step["with"]), when)
         else:
             read_known_action(session, step, expressions, when)
         self._cibuildwheel(scope, scope.step_variables, step, when)
         scope.step_variables = outer
+
+    def _is_needed(self, action: str) -> bool:
+        data = self.reading.tree.data(action)
+        return action in self.relevant or starts_build(data) or (b"inputs." in data and b"install " in data)
 
     def _action(self, path: str, caller: _Scope, given: Mapping[str, Value], when: Condition = ALWAYS) -> None:
         if caller.depth >= MAX_CALL_DEPTH or not (root := self._document(path)):

@@ -8,12 +8,6 @@ from buildlint.model.values import UNKNOWN, Word
 from buildlint.readers.dependencies import conda_commands, python_commands, system_commands
 from buildlint.readers.reading import Reading
 
-# A script with none of these installs nothing that matters. A longer word also matches where a shorter one does.
-INTERESTING_WORDS = (
-    b"mkl", b"MKL", b"Mkl", b"torch", b"pip", b"conda", b"mamba", b"pixi", b"g++-", b"gcc-", b"clang-",
-    b"cuda", b"CUDA",
-)  # fmt: skip
-
 # Each takes the words after the program's name.
 _PROGRAMS: dict[str, Callable[[Reading, Sequence[Word], Site, str], None]] = {
     "pip": python_commands.read_pip,

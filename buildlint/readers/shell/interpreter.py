@@ -346,8 +346,9 @@ class Shell:
             return
         header = self.script.text[node.start : node.test[-1].end]
         reads_options = self.variables.arguments is None and _READS_ARGUMENTS.search(header)
+        counts = self.output is not None or is_interesting(self.script.text[node.start : node.end])
         with self.catching("break"):
-            for _ in range(MAX_TURNS):
+            for _ in range(MAX_TURNS if counts else 1):
                 passes = self._has_arguments() if reads_options else self._decide(node.test, when, node.test[-1])
                 turn = self._alive(when & (~passes if node.until and not reads_options else passes))
                 with self.catching("continue"):

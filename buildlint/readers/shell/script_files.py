@@ -50,7 +50,7 @@ def _callers(reading: Reading, files: list[SourceFile]) -> list[SourceFile]:
     for file in files:
         name = file.name.encode(errors="replace")
         functions = [match[1].encode() for match in _FUNCTION.finditer(file.text) if is_interesting(match[0])]
-        takes_arguments = len(file.text) < _SHORT and re.search(r"\$\{?[1@]", file.text)
+        takes_arguments = len(file.text) < _SHORT and re.search(r"^\S[^\n]{0,200}\$\{?[1@]", file.text, re.MULTILINE)
         if words := functions + ([name + b" ", name + b'" '] if takes_arguments else []):
             needs.append((name, words))
     tree, needs = reading.tree, needs[:_MAX_CALLERS]

@@ -11,7 +11,7 @@ from buildlint.model.source import Span
 from buildlint.model.values import Value, alternatives, plain
 from buildlint.readers.images import read_image
 from buildlint.readers.reading import Reading
-from buildlint.readers.script_interest import is_interesting
+from buildlint.readers.script_interest import is_interesting, starts_build
 from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.interpreter import Shell
 from buildlint.readers.shell.machine import without_toolkit_version
@@ -19,15 +19,17 @@ from buildlint.readers.shell.variables import read_setting
 from buildlint.readers.shell.workspace import Workspace
 
 _WORK = re.compile(
-    r"make|pip|PIP|conda|CONDA|mamba|setup\.py|-m build|\buv |pixi|poetry|meson|configure|docker|podman|srun|mpi|gcc|g\+\+"
-    r"|\bc[c+]|CC|CXX|clang|_ENV|\.sh|(?:^|[\s;&])(?:\./|source |\. |eval |(?:ba)?sh |\"?\$)|module|spack|cuda"
+    r"(?:pip|PIP|conda|CONDA|mamba|pixi|poetry)[^\n]*(?:install|create|update|config|add)|docker(?: run| build| pull)"
+    r"|podman|srun|mpi|gcc|[gc]\+\+|CC\b|CXX\b|clang|_ENV|\.sh|(?:^|[\s;&])(?:\./|source |\. |eval |(?:ba)?sh )|module "
+    r"|spack|^\s*\W?\$|install[^\n]*(?:\$|cuda)",
+    re.MULTILINE,
 )
 
 
 def may_work(script: Value) -> bool:
     """False for a step of its own that neither builds nor installs, nor runs anything that may."""
     text = "".join([piece.text for piece in script])
-    return _WORK.search(text) is not None or is_interesting(text)
+    return bool(_WORK.search(text)) or starts_build(text.encode(errors="replace")) or is_interesting(text)
 
 
 @dataclass

@@ -7,14 +7,13 @@ from buildlint.files.kinds import kind_of
 from buildlint.model.conditions import ALWAYS, Condition
 from buildlint.model.source import SourceFile, Span
 from buildlint.model.values import Value, Word, join, unknown, word_of, written
-from buildlint.readers.script_interest import matters, script_files, usage_of
+from buildlint.readers.script_interest import is_interesting, matters, script_files, starts_build, usage_of
 from buildlint.readers.shell import builds, compilers
 from buildlint.readers.shell.call import Call, Handler, after_options
 from buildlint.readers.shell.lists import each_first, without_first
 
 _MAX_DEPTH = 8
 _MAX_EQUAL_STARTS = 2
-_SHORT = 4000
 
 
 def whole(file: SourceFile) -> Value:
@@ -43,18 +42,20 @@ def start(call: Call) -> Condition | None:
     path = shell.locate(call.words[0].text)
     if path is not None and kind_of(path) != "autoconf":
         usage_of(tree).platforms.setdefault(path, set()).add(shell.environment.platform)
-        is_needed = builds.has_build_settings(shell) or script_files(tree).get(path) or _starts_others(call, path)
-        if is_needed and (file := tree.source(path)) and not _has_run_often(call, file):
+        if _is_needed(call, path) and (file := tree.source(path)) and not _has_run_often(call, file):
             return _in_new_process(call, whole(file), call.arguments, path)
     shell.print(unknown(call.span), call.when)
     return None
 
 
-def _starts_others(call: Call, path: str) -> bool:
-    """A short script in between, through which an image or a job reaches one that is interesting."""
-    shell = call.shell
-    data = shell.reading.tree.data(path) if shell.depth == 0 and not shell.path else b""
-    return len(data) < _SHORT and matters(shell.reading.tree, data)
+def _is_needed(call: Call, path: str) -> bool:
+    """It is interesting, builds with settings that are, or lies between an image or a job and such a script."""
+    shell, tree = call.shell, call.shell.reading.tree
+    if script_files(tree).get(path):
+        return True
+    data = tree.data(path)
+    is_given_something = builds.has_build_settings(shell) or is_interesting(" ".join(["install", *call.texts]))
+    return (is_given_something and (starts_build(data) or b"$@" in data)) or (not shell.path and matters(tree, data))
 
 
 def _has_run_often(call: Call, file: SourceFile) -> bool:
