@@ -1,6 +1,7 @@
 """`buildlint_check()` with the real linter."""
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -104,7 +105,7 @@ def test_verdict_follows_the_toolkit_of_the_build(call_comes, cuda, project):
     body = (CHECK + find_toolkit if call_comes == "before" else find_toolkit + CHECK) + LEGACY_APP
     build = project(body, files=LEGACY_SOURCE)
     output = build.configure(cuda == "12.9", CUDAToolkit_ROOT=toolkit_target_folder(cuda), BUILDLINT_EXECUTABLE=LINTER)
-    assert f"CUDA {cuda} (--cuda)" in unwrapped(output)
+    assert re.search(rf"CUDA {cuda}[.0-9]* \(--cuda\)", unwrapped(output))
     if cuda == "12.9":
         assert "error[NVTX002]" in output
     else:
