@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,8 @@ _LITERAL = re.compile(
     re.DOTALL,
 )
 _CHUNK = re.compile(r"[\w.+=,/:;-]{1,80}|.", re.DOTALL)
+_SAFE_LENGTH = 10_000
+_STACK_BYTES = 255 * 2**20
 _LOOK_AHEAD = 400
 # Python 2, and what it becomes so that every other character keeps its place.
 _OLD_SYNTAX = (
@@ -129,8 +132,22 @@ def _parsed(text: str) -> list[ast.stmt]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse(text).body
+            overflows = sys.version_info < (3, 11) and len(text) > _SAFE_LENGTH
+            return (_parsed_on_large_stack(text) if overflows else ast.parse(text)).body
     except (MemoryError, RecursionError):
         raise Unreadable("nested too deeply") from None
     except ValueError as error:
         raise Unreadable(str(error)) from None
+
+
+def _parsed_on_large_stack(text: str) -> ast.Module:
+    """Python 3.10 builds the tree of `a.b.c...` by recursion with no limit, and crashes on a long one."""
+    import threading
+    from concurrent.futures import ThreadPoolExecutor
+
+    usual = threading.stack_size(_STACK_BYTES)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(lambda: ast.parse(text)).result()
+    finally:
+        threading.stack_size(usual)

@@ -9,8 +9,10 @@ from buildlint.model.source import Span
 from buildlint.model.values import Value, Word, unknown
 from buildlint.model.versions import padded, parse_version
 from buildlint.readers.interpreter.builtins import length, number
+from buildlint.readers.interpreter.calls import last_name
 from buildlint.readers.interpreter.comparing import ORDERS, compare, truth
 from buildlint.readers.interpreter.containers import value_at
+from buildlint.readers.interpreter.context import MAX_ENTRIES
 from buildlint.readers.interpreter.statements import Interpreter
 from buildlint.readers.interpreter.strings import filled, text_method
 from buildlint.readers.interpreter.things import (
@@ -64,8 +66,16 @@ class Feature:
 class MesonLanguage(Interpreter):
     def augment(self, node: ast.AugAssign) -> None:
         """Values never change: `+=` makes a new one."""
-        old, change = self.evaluate(node.target), self.evaluate(node.value)
-        self.assign(node.target, self.binary("+", old, change, self.span(node)))
+        name, change, span = last_name(node.target), self.evaluate(node.value), self.span(node)
+        if isinstance(whole := self.scope.get(name, ALWAYS), Items):
+            # One list with conditional entries, however many options add to it.
+            added = [
+                (entry, when & self.reach) for entry, when in self.entries(self.binary("+", Items([]), change, span))
+            ]
+            self.spend(len(whole.entries) // 256)
+            self.scope.set(name, Items([*whole.entries, *added][: MAX_ENTRIES + 1]), ALWAYS)
+        else:
+            self.assign(node.target, self.binary("+", self.evaluate(node.target), change, span))
 
     def binary(self, symbol: str, left: Thing, right: Thing, span: Span) -> Thing:
         if symbol == "+" and any(isinstance(option, Items) for option, _ in options(left)):

@@ -48,6 +48,8 @@ def _tokens(text: str) -> list[_Token]:
         depth += (match[0] in ("(", "[", "{")) - (match[0] in (")", "]", "}"))
         if match.lastgroup != "blank" and not (depth and match[0] == "\n"):
             tokens.append(_Token(match.lastgroup or "", match[0], match.start()))
+        if match[0] == "'":  # a string that never ends
+            break
     return [*tokens, _Token("end", "", len(text))]
 
 
