@@ -20,18 +20,18 @@ _SIGNS: dict[bytes, bytes] = {
     b"_STANDARD": rb"_STANDARD(?::\w+)?=",
     b"-std=": rb"-std=(?:c|gnu)(?:\+\+(?:[09]|1[1-7yz]|\$)|[891])",
     b"sm_": rb"sm_[0-9$]",
-    b"nvcc": rb"nvcc\b\W{0,2}\s[^\n]{0,300}?(?:\.cu\b|\$|\\\n)|(?<=[=-])nvcc|nvcc\W{0,2}\n",
+    b"nvcc": rb"nvcc\W?\s+(?:-|\W?\$|\\\n|\S+\.cu\b)|(?<=[=-])nvcc|(?<=bin/)nvcc\W{0,2}\n",
     b"NVCC": rb"NVCC\W{0,2}\s[^\n]{0,300}?\.cu\b|NVCC_\w+END_FLAGS",
     b"nvidia/": rb"nvidia/(?:cuda|pytorch)",
-    b"pytorch/": rb"pytorch/pytorch:|pytorch/manylinux(?<!IMAGE: pytorch/manylinux)[\w:-]*cuda",
+    b"pytorch/": rb"pytorch/pytorch:|pytorch/manylinux(?<!IMAGE: pytorch/manylinux)[\w:-]*cuda[0-9]",
     b"gcc": rb"gcc[-/](?:toolset-)?(?:1[0-9]|\$)",
     b"cmake": rb"cmake(?:[-_]?[vV]ersion:|[=<~]=?[0-9$])",
 }
 # These count in a text that installs something.
 _PACKAGES: dict[bytes, bytes] = {
-    b"mkl": rb"mkl(?![-_]?dnn|_fft|_random|-service)",
+    b"mkl": rb"mkl(?:[-_](?:include|devel|static|64bit|core|rt)|[-_/][0-9$]|(?![\w/-]))",
     b"MKL": rb"MKL(?![-_]?DNN|ROOT|_\w*(?:THREAD|DIR|LIB|DYNAMIC))(?<!USE_MKL)",
-    b"torch": rb"torch(?:[=<~]|-[0-9][^\n]{0,80}whl|-cuda|\b[^\n]{0,200}whl/(?:\w+/)?cu)",
+    b"torch": rb"torch(?:[=<~]|-[0-9][^\n]{0,80}whl|(?<=pytorch)-cuda|\b[^\n]{0,200}whl/(?:\w+/)?cu)",
     b"pytorch": rb"(?<=-c )pytorch|(?<=channel )pytorch|(?<=channels )pytorch|pytorch::|(?<= )pytorch=",
     b"channels": rb"channels:[^\n]{0,200}pytorch",
     b"cuda": rb"cuda(?:toolkit|-version|-nvcc|-compiler)?(?<![a-z]-cuda)[=<-][0-9$]",
@@ -39,6 +39,14 @@ _PACKAGES: dict[bytes, bytes] = {
 }
 _INSTALLS = (b"install", b"create", b" add ", b" update ", b"load ", b"ml ", b"curl", b"wget")
 _BUILDS = rb"\b[cg]?make\b|MAKE\b|setup\.py|pip[0-9.]* (?:install|wheel)[^\n]*[./]|-m build|\buv |meson|configure|nvcc"
+_WORK = (
+    r"\b(?:pip[0-9]?|conda|(?:micro)?mamba|pixi|poetry|uv)\b|PIP|CONDA|MAMBA|mkl|torch[=<~]"
+    r"|docker|podman|apptainer|singularity|enroot|srun|sbatch|mpi|gcc|nv[cf]|[gc]\+\+|\bi?cc\b|CC\b|CXX\b|clang|fort"
+    r"|_ENV|\.sh\b|DISTRIBUTED_DEBUG|spack|nvToolsExt|nvtx|MKL_|PGNCCL"
+    r"|\b(?:module|ml|source|eval|(?:ba|z)?sh|su|scl)\b|(?<![\w./])\./?[ \w]"
+    r"|(?:^|[;&|({]|\bthen|\bdo|\belse|sudo|time)\s*\"?(?:\$|[\w.-]*/)|\$\{?[@*]"
+    r"|\b(?:apt|apt-get|dnf|yum|curl|wget|cp|ln|install)\b(?:[^\n]|\\\n){0,1000}?(?:\$|cuda|mkl)"
+)
 _OF_ONE_PLATFORM = r"(?i)(?<![a-z])(?:win|windows|mac|macos|osx|ios|darwin)(?![a-z])"
 
 
@@ -47,6 +55,7 @@ class Usage:
     """How the project's scripts have been reached so far. What nothing reaches is read on its own."""
 
     scripts: dict[str, bool] | None = None  # each script file, and whether it is interesting
+    telling_paths: list[bytes] | None = None  # the scripts that make a job matter
     sourced: set[str] = field(default_factory=set)
     platforms: dict[str, set[str]] = field(default_factory=dict)  # that each script is started on
     starts: dict[object, int] = field(default_factory=dict)  # how often each has run with the same input
@@ -98,9 +107,17 @@ def starts_build(text: bytes) -> bool:
     return re.search(_BUILDS, text) is not None
 
 
+def does_work(text: str) -> bool:
+    """False for commands that neither build nor install, nor run anything that may."""
+    return bool(re.search(_WORK, text, re.MULTILINE)) or starts_build(text.encode(errors="replace"))
+
+
 def matters(tree: Tree, text: bytes) -> bool:
     """Whether a CI file or a job is interesting, or runs a script that is and whose name leaves its platform open."""
     if is_interesting(text) or b"build-arg" in text:
         return True
-    scripts = (path for path, interesting in script_files(tree).items() if interesting)
-    return any(path.encode(errors="replace") in text and not re.search(_OF_ONE_PLATFORM, path) for path in scripts)
+    usage = usage_of(tree)
+    if usage.telling_paths is None:
+        paths = (path for path, interesting in script_files(tree).items() if interesting)
+        usage.telling_paths = [path.encode(errors="replace") for path in paths if not re.search(_OF_ONE_PLATFORM, path)]
+    return any(path in text for path in usage.telling_paths)

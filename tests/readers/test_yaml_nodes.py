@@ -47,7 +47,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("[" * 5000, "nested"),
+        ("[" * 5000, "nest"),
         (BOMB, "aliases"),
         ("a: &a [*a]", "no anchor"),
         ("a: b: c", "line 1"),

@@ -47,7 +47,7 @@ def test_each_conda_environment_has_its_own_toolkit(tmp_path):
     }
     (finding,) = findings(tmp_path, files, "CUDA003")
     assert (finding.severity, finding.path, finding.line) == ("error", "old.yml", 3)
-    assert (finding.fix.safe, [edit.text for edit in finding.fix.edits]) == (False, [">=13,<14"])
+    assert (finding.fix.safe, [edit.text for edit in finding.fix.edits]) == (False, ["13"])
 
 
 def test_the_advice_holds_for_every_named_toolkit(tmp_path):

@@ -7,11 +7,11 @@ from itertools import islice, product
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.facts import Environment
-from buildlint.model.values import Piece, Value, Word, bounded, plain
+from buildlint.model.values import Piece, Value, Word, bounded, plain, word_of
 from buildlint.readers.reading import Reading
+from buildlint.readers.script_interest import does_work
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.machine import machine_named, platforms_named
-from buildlint.readers.shell.session import may_work
 from buildlint.readers.yaml_nodes import Node
 
 MAX_VARIANTS = 256  # of one job; GitHub's own limit
@@ -78,7 +78,7 @@ def run_step(
         is_posix = session.environment.platform != "windows"
     if when is NEVER or "python" in program or (not is_posix and _has_own_syntax(script)):
         return
-    if not may_work(script):
+    if not does_work(word_of(script).text):
         return
     shell = session.shell(variables)
     shell.variables.assign("PWD", plain(posixpath.normpath(posixpath.join(session.directory, directory))))

@@ -13,11 +13,10 @@ from buildlint.model.values import UNKNOWN, Value, Word, as_default_of, plain, w
 from buildlint.readers.dockerfile.parser import Instruction, instructions
 from buildlint.readers.lookups import matching
 from buildlint.readers.reading import Reading
-from buildlint.readers.script_interest import is_interesting
+from buildlint.readers.script_interest import does_work, is_interesting
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.machine import machine_named
-from buildlint.readers.shell.session import may_work
 from buildlint.readers.shell.variables import read_setting
 
 _WITHOUT_EFFECT = {"LABEL", "MAINTAINER", "EXPOSE", "VOLUME", "USER", "ONBUILD", "STOPSIGNAL", "HEALTHCHECK", "SHELL"}
@@ -181,7 +180,7 @@ class Build:
         elif documents and instruction.argument.text.startswith("<<") and len(instruction.words()) == 1:
             if not _OTHER_INTERPRETER.match(documents[0].body.text):
                 session.shell().run(written(documents[0].body), session.when)
-        elif documents or may_work(script):
+        elif documents or does_work(instruction.argument.text):
             bodies = (piece for document in documents for piece in (*plain("\n"), *written(document.with_last_line)))
             session.shell().run((*script, *bodies), session.when)
 

@@ -1,4 +1,4 @@
-"""Commands that start a build. Only here do exported flags and cache variables take effect."""
+"""A build that a script starts. Only here do exported flags and cache variables take effect."""
 
 from __future__ import annotations
 
@@ -6,10 +6,9 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
-from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.facts import SetsVariable, Site, StartsBuild, Target
 from buildlint.model.values import (
-    UNKNOWN,
     Value,
     Word,
     alternatives,
@@ -24,17 +23,17 @@ from buildlint.model.values import (
 from buildlint.model.versions import parse_version
 from buildlint.readers.architectures import (
     read_cmake_architectures,
-    read_nvcc_architectures,
     read_torch_architectures,
 )
 from buildlint.readers.compiler_flags import Driver, read_flags, read_host_compiler, read_standard
-from buildlint.readers.shell.call import Call, Handler, after_options
+from buildlint.readers.script_interest import is_interesting
+from buildlint.readers.shell.call import Call
 from buildlint.readers.shell.compilers import default_compilers, environment_words
 
 if TYPE_CHECKING:
     from buildlint.readers.shell.interpreter import Shell
 
-_HOST_FLAGS = ("CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LDLIBS", "LIBS")
+HOST_FLAGS = ("CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LDLIBS", "LIBS")
 _NVCC_FLAGS = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 _CMAKE_ENVIRONMENT = {
     "CUDAARCHS": "CMAKE_CUDA_ARCHITECTURES",
@@ -44,23 +43,23 @@ _CMAKE_ENVIRONMENT = {
     "CXXFLAGS": "CMAKE_CXX_FLAGS",
     "LDFLAGS": "CMAKE_EXE_LINKER_FLAGS",
 }
-SETTINGS = {*_HOST_FLAGS, *_NVCC_FLAGS, *_CMAKE_ENVIRONMENT, "TORCH_CUDA_ARCH_LIST", "CMAKE_ARGS", "NVCC_CCBIN"}
+SETTINGS = {*HOST_FLAGS, *_NVCC_FLAGS, *_CMAKE_ENVIRONMENT, "TORCH_CUDA_ARCH_LIST", "CMAKE_ARGS", "NVCC_CCBIN"}
 _CMAKE_FLAGS = re.compile(
     r"CMAKE_(C|CXX|CUDA|(?:EXE|SHARED|MODULE)_LINKER)_(?:FLAGS(?:_RELEASE|_INIT)?|STANDARD_LIBRARIES)"
 )
-_MAKE_FLAGS = re.compile(
-    r"\w*(?:FLAGS?|LIBS|DEFINES|DEFS|GENCODE|OPTS)|\w*(?:CUDA|GPU|NVCC)\w*_ARCHS?|ARCH|NVCC|CC|CXX"
-)
 _DEFINITION = re.compile(r"(\w+)(?::\w+)?=")
-_PACKAGING = re.compile(r"install|develop|build|build_ext|bdist\w*")
-_OWN_ARCHITECTURES = re.compile(rb"""^[^#\n]*["'](?:--?(?:gpu-)?arch|[^"'\n]*arch=compute)""", re.MULTILINE)
 
 
 def has_build_settings(shell: Shell) -> bool:
-    return not SETTINGS.isdisjoint(shell.variables.exported) or bool(shell.workspace.default_gcc)
+    """Whether a build that started now would be given anything of interest."""
+    values = shell.variables.values
+    settings = (
+        f"{name}={word_of(values[name]).text}" for name in SETTINGS & shell.variables.exported if name in values
+    )
+    return is_interesting("\n".join([*settings, word_of(shell.workspace.default_gcc).text]))
 
 
-class _Build:
+class Build:
     """One run of a build system. `folder` is None where what it builds is not part of the project."""
 
     def __init__(self, call: Call, folder: str | None, when: Condition, is_python_package: bool = False) -> None:
@@ -188,148 +187,7 @@ def _replaces(lists: bytes, name: str) -> bool:
     return not is_guarded and not is_tried
 
 
-def _definitions(call: Call, words: list[Word]) -> list[Word]:
-    return call._replace(words=[call.words[0], *words]).values_of("-D")
-
-
-def _source_folder(call: Call, path: str, *marks: str) -> str | None:
+def source_folder(call: Call, path: str, *marks: str) -> str | None:
     """The project's folder that a path names, if it has one of the files that mark it as buildable."""
-    found = call.shell.locate(posixpath.join(path, marks[0])) if marks else None
-    if found is None and marks[1:]:
-        return _source_folder(call, path, *marks[1:])
-    return None if found is None else posixpath.dirname(found)
-
-
-def _cmake(call: Call) -> None:
-    if not call.texts or call.texts[0] in ("-E", "-P", "--version", "--build", "--install", "--help"):
-        call.shell.print(unknown(call.span), call.when)
-        return
-    pairs = zip(call.words, call.arguments, strict=False)
-    operands = [
-        word for before, word in pairs if word.text[:1] != "-" and not re.fullmatch(r"-[A-Z]|--preset", before.text)
-    ]
-    paths = [word.text for word in call.values_of("-S") or operands if word.text != UNKNOWN or len(operands) == 1]
-    folder = _source_folder(call, paths[-1] if paths else ".", "CMakeLists.txt")
-    call.shell.workspace.is_configured = True
-    _Build(call, folder, call.when).configure_cmake(call.values_of("-D"))
-
-
-def _make(call: Call) -> None:
-    """make and configure, which take variables from their arguments as well as from the environment."""
-    given = [
-        (match[1], word.part(match.end())) for word in call.arguments if (match := re.match(r"(\w+)\+?=", word.text))
-    ]
-    goals = [word.text for word in call.operands if "=" not in word.text]
-    if (
-        call.program != "configure"
-        and goals
-        and all(re.search(r"clean|html|docs?$|lint|format", goal) for goal in goals)
-    ):
-        return
-    directory = next((word.text for word in call.values_of("-C", "--directory")), ".")
-    names = ("Makefile", "makefile", "GNUmakefile")
-    if call.program == "configure":
-        directory, names = posixpath.dirname(call.words[0].text), ("configure", "configure.ac", "configure.in")
-    build = _Build(call, _source_folder(call, directory, *names), call.when)
-    makefile = build.own_file(*names)
-    for name, word in given:
-        fact = SetsVariable(word.span() or call.span, call.when & word.when, build.site, name, word.text)
-        build.reading.add(fact)
-        if _MAKE_FLAGS.fullmatch(name):
-            is_read = name.encode() in makefile or name in _HOST_FLAGS or build.folder is None
-            when = ALWAYS if is_read else call.undecided()
-            is_for_nvcc = re.search(r"NVCC|CU|GENCODE|GPU|ARCH", name) is not None
-            build.flags(word.value, "nvcc" if is_for_nvcc else "host", when)
-            if is_for_nvcc and not word.text.startswith("-"):
-                read_nvcc_architectures(build.reading, word.only_if(call.when & when), build.site)
-    # A Makefile from CMake or configure has taken its flags already.
-    if makefile or call.program == "configure" or not call.shell.workspace.is_configured:
-        for name in _HOST_FLAGS:
-            if call.program == "configure" or not re.search(
-                rb"^%b\s*:?=(?!.*%b)" % ((name.encode(),) * 2), makefile, re.MULTILINE
-            ):
-                build.flags(build.exported(name), "host", ~any_of(word.when for key, word in given if key == name))
-        build.nvcc_environment()
-
-
-def _meson(call: Call) -> None:
-    if call.texts[:1] not in (["compile"], ["install"], ["test"], ["--version"]):
-        build = _Build(call, _source_folder(call, ".", "meson.build"), call.when)
-        for name in _HOST_FLAGS:
-            build.flags(build.exported(name), "host")
-        for word in call.values_of("-D"):
-            if option := re.match(r"(c|cpp|cuda)_(?:link_)?args=", word.text):
-                build.flags(word.part(option.end()).value, "nvcc" if option[1] == "cuda" else "host")
-        build.nvcc_environment()
-
-
-def read_python_build(call: Call) -> None:
-    """`python setup.py install`, `python -m build`, and pip or uv with a folder or a repository."""
-    if not re.fullmatch(r"(?:python|pip)[0-9.]*|uv", call.program):
-        return
-    for path, when in _built_packages(call):
-        folder = None if path is None else _source_folder(call, path, "setup.py", "pyproject.toml")
-        build = _Build(call, folder, call.when & when, is_python_package=True)
-        setup, metadata = build.own_file("setup.py"), build.own_file("pyproject.toml")
-        if folder is None or b"cmake" in setup.lower() or b"scikit" in metadata:
-            arguments = environment_words(call, "CMAKE_ARGS")
-            build.when &= ALWAYS if path is not None else call.undecided()
-            build.configure_cmake(_definitions(call, arguments))
-        else:
-            for name in _HOST_FLAGS[:4]:
-                build.flags(build.exported(name), "host")
-            build.nvcc_environment()
-        # PyTorch ignores the list once an nvcc flag names an architecture.
-        heeds_list = b"TORCH_CUDA_ARCH_LIST" in setup or (
-            b"CUDAExtension" in setup and not _OWN_ARCHITECTURES.search(setup)
-        )
-        if heeds_list:
-            build.torch_architectures(build.exported("TORCH_CUDA_ARCH_LIST"))
-
-
-def _built_packages(call: Call) -> list[tuple[str | None, Condition]]:
-    """The folder of each package that a command builds; None for one that is fetched and may come prebuilt."""
-    texts = call.texts
-    script = after_options(call.arguments, ())
-    if script and script[0].text.endswith("setup.py"):
-        return [(posixpath.dirname(script[0].text), ALWAYS)] if any(map(_PACKAGING.fullmatch, texts)) else []
-    if texts[:2] == ["-m", "build"] or (call.program == "uv" and texts[:1] in (["build"], ["sync"])):
-        return [(".", ALWAYS)]
-    if not ("install" in texts or "wheel" in texts) or not ("pip" in call.program or "pip" in texts):
-        return []
-    found: list[tuple[str | None, Condition]] = []
-    for before, word in zip(call.words, call.arguments, strict=False):
-        path = word.text.removeprefix("-e").partition("[")[0]
-        if before.text.startswith("-") and before.text in _TAKES_PATH:
-            continue
-        if "git+" in path or path == "--no-build-isolation":
-            found.append((None, word.when))
-        elif (
-            path[:1] != "-"
-            and "://" not in path
-            and (path[:1] == "." or "/" in path)
-            and not path.endswith((".whl", ".txt"))
-        ):
-            found.append((path, word.when))
-    return [entry for entry in found if entry[0] is not None] or found[:1]
-
-
-_TAKES_PATH = {
-    "-r",
-    "-c",
-    "-t",
-    "-w",
-    "-f",
-    "--target",
-    "--prefix",
-    "--wheel-dir",
-    "--find-links",
-    "--cache-dir",
-    "--python",
-}
-
-HANDLERS: dict[str, Handler] = {
-    "meson": _meson,
-    **dict.fromkeys(("cmake", "cmake3"), _cmake),
-    **dict.fromkeys(("make", "gmake", "configure"), _make),
-}
+    found = (call.shell.locate(posixpath.join(path, mark)) for mark in marks)
+    return next((posixpath.dirname(file) for file in found if file is not None), None)

@@ -1,8 +1,7 @@
-"""Follows a script's control flow. Every command runs under a condition, and its exit status is a condition too."""
+"""A shell process: its state, and the ways of running something in it."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -11,14 +10,12 @@ from buildlint.files.tree import absolute
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
 from buildlint.model.facts import BuildSystem, Environment, Site, Stops
 from buildlint.model.source import Span
-from buildlint.model.values import UNKNOWN, Piece, Value, Word, alternatives, plain, seen_from, under, unknown, word_of
-from buildlint.readers.deciding import holds
+from buildlint.model.values import UNKNOWN, Piece, Value, Word, alternatives, plain, seen_from, under, unknown
 from buildlint.readers.reading import Reading
 from buildlint.readers.script_interest import is_interesting
-from buildlint.readers.shell import predicates, simple, syntax
+from buildlint.readers.shell import flow, syntax
 from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.expansion import Expander
-from buildlint.readers.shell.lists import visible
 from buildlint.readers.shell.parser import parse_text
 from buildlint.readers.shell.programs import dispatch
 from buildlint.readers.shell.script import Script, variants
@@ -26,10 +23,6 @@ from buildlint.readers.shell.variables import Saved, Variables, read_setting
 from buildlint.readers.shell.workspace import Workspace
 
 MAX_CALL_DEPTH = 12
-MAX_TURNS = 64
-
-_FATAL = re.compile(r"\bexit\b(?!\s+0)|\breturn\b(?!\s+0)|\bfalse\b|die\b|fatal|abort|\bfail(?:ure)?\b|\berror_?exit")
-_READS_ARGUMENTS = re.compile(r"\$\{?[#1@*]|\bgetopts\b")
 
 OnCommand = Callable[[Sequence[Word], Condition], Condition | None]
 
@@ -75,7 +68,7 @@ class Shell:
         self.depth = 0  # of functions and scripts that call each other
         self.is_nested = False  # in a process of its own, whose end is not the build's
         self.running: tuple[str, ...] = ()  # the script files that have led here
-        self._failed = NEVER
+        self.failed = NEVER  # where the current statement is a failing `exit`
 
     def run(self, script: Value, when: Condition = ALWAYS, origin: Span | None = None) -> Condition:
         """Runs a script, and gives the condition under which it succeeds.
@@ -119,7 +112,7 @@ class Shell:
                 self.script = Script(value, origin)
                 text = self.script.text
                 parsed = self.budget.parse(text)
-                statuses.append((case, self.block(parsed.commands, case)))
+                statuses.append((case, flow.block(self, parsed.commands, case)))
                 if parsed.error and is_interesting(text[parsed.commands[-1].end if parsed.commands else 0 :]):
                     place = self.script.span(min(parsed.error.offset, len(text) - 1), len(text))
                     self.reading.tree.skip(place.file.path, f"shell syntax on line {place.line}: {parsed.error}")
@@ -138,7 +131,7 @@ class Shell:
     def capture(self, body: syntax.Block, when: Condition, span: Span) -> Value:
         child = self.subshell()
         child.output = []
-        self.status = child.outcome(child.block(body, when))
+        self.status = child.outcome(flow.block(child, body, when))
         return _without_line_end(child.output, when) if body else unknown(span)
 
     def print(self, value: Value, when: Condition) -> None:
@@ -187,7 +180,7 @@ class Shell:
             self.jump("exit", when, NEVER)
             return
         self.reading.add(Stops(span, when, self.site(span)))
-        self._failed = when
+        self.failed = when
         for atom in when.atoms():
             if atom.kind != "toolchain":
                 when = when.given(atom, True) & when.given(atom, False)
@@ -209,157 +202,6 @@ class Shell:
             return status
         return (self.returned & left) | (~left if status is None else ~left & status)
 
-    def block(self, body: syntax.Block, when: Condition) -> Condition | None:
-        status: Condition | None = ALWAYS
-        tested = self.tested
-        for index, command in enumerate(body, 1):
-            if (alive := self._alive(when)) is NEVER:
-                break
-            following = self.script.text[body[index].start : body[index].start + 20] if index < len(body) else None
-            self.tested = tested if following is None else "$?" in following
-            self._failed = NEVER
-            status = self.status = self._execute(command, alive)
-            if self._failed is alive:
-                break
-        self.tested = tested
-        return status
-
-    def _alive(self, when: Condition) -> Condition:
-        return when & ~any_of(self.jumps.values()) if self.jumps else when
-
-    def _execute(self, node: syntax.Command, when: Condition) -> Condition | None:
-        """The condition under which the command succeeds; None for an ordinary program, which is expected to."""
-        if when is NEVER:
-            return NEVER
-        self.budget.spend(1)
-        self.reached, self.statement_start = when, node.start
-        match node:
-            case syntax.Simple():
-                return simple.execute(self, node, when)
-            case syntax.Chain():
-                return self._chain(node, when)
-            case syntax.Pipeline():
-                return self._pipeline(node, when)
-            case syntax.Test():
-                expression = predicates.operands(self, node.tokens, when, patterns=True)
-                return predicates.evaluate(self, expression, self._span(node))
-            case syntax.Calculation():
-                return holds(self.reading, self.expander.calculation(node, when), "0".__ne__, self._span(node))
-            case syntax.If():
-                return self._if(node, when)
-            case syntax.Case():
-                self._case(node, when)
-            case syntax.For():
-                self._for(node, when)
-            case syntax.While():
-                self._while(node, when)
-            case syntax.Group():
-                shell = self.subshell() if node.is_subshell else self
-                with simple.redirected(shell, node.redirections, when):
-                    status = shell.block(node.body, when)
-                return shell.outcome(status) if node.is_subshell else status
-            case syntax.Function():
-                self.functions[node.name] = self.script, node.body
-        return None
-
-    def _span(self, node: syntax.Command) -> Span:
-        return self.script.span(node.start, node.end)
-
-    def _decide(self, test: syntax.Block, when: Condition, handler: syntax.Command) -> Condition:
-        """Runs commands whose failure the handler deals with."""
-        outer = self.tested, self.tolerated
-        is_fatal = _FATAL.search(self.script.text, test[-1].end, min(handler.end, test[-1].end + 500))
-        self.tested, self.tolerated = True, self.tolerated or not is_fatal
-        status = self.block(test, when)
-        self.tested, self.tolerated = outer
-        return self.reading.undecided(self._span(test[-1])) if status is None else status
-
-    def _chain(self, node: syntax.Chain, when: Condition) -> Condition | None:
-        status, outer = ALWAYS, (self.tested, self.tolerated)
-        last_or = max((index for index, (operator, _) in enumerate(node.links) if operator == "||"), default=0)
-        is_fatal = _FATAL.search(self.script.text, node.links[last_or][1].start, node.end)
-        for index, (operator, command) in enumerate(node.links):
-            runs = ~status if operator == "||" else status
-            following = node.links[index + 1][0] if index + 1 < len(node.links) else ""
-            self.tolerated = outer[1] or (index < last_or and not is_fatal)
-            self.tested = following == "||" or (outer[0] and not following)
-            result = self._execute(command, self._alive(when & runs))
-            if result is None:
-                result = self.reading.undecided(self._span(command)) if self.tested else ALWAYS
-            status = status | result if operator == "||" else status & result
-        self.tested, self.tolerated = outer
-        return status
-
-    def _pipeline(self, node: syntax.Pipeline, when: Condition) -> Condition | None:
-        outer = self.input
-        for command in node.commands[:-1]:
-            child = self.subshell()
-            child.output = []
-            child._execute(command, when)
-            self.input = seen_from(tuple(child.output), when)
-        status = self._execute(node.commands[-1], when)
-        self.input = outer
-        if not node.negated:
-            return status
-        return ~(self.reading.undecided(self._span(node.commands[-1])) if status is None else status)
-
-    def _if(self, node: syntax.If, when: Condition) -> Condition:
-        status, open_ = NEVER, ALWAYS
-        for test, body in node.branches:
-            if when & open_ is NEVER:
-                break
-            passes = self._decide(test, when & open_, node) if test else ALWAYS
-            result = self.block(body, when & open_ & passes)
-            if self.tested:
-                status |= open_ & passes & (ALWAYS if result is None else result)
-            open_ &= ~passes
-        return status | open_ if self.tested else ALWAYS
-
-    def _case(self, node: syntax.Case, when: Condition) -> None:
-        subject = self.expander.value(node.subject, when)
-        for tokens, body in node.branches:
-            span = self.script.span(node.start, node.subject.end)
-            patterns = predicates.operands(self, tokens, when, patterns=True)
-            passes = any_of(predicates.matches(self, subject, pattern, span) for pattern in patterns)
-            self.block(body, when & passes)
-            if (when := when & ~passes) is NEVER:
-                break
-
-    def _for(self, node: syntax.For, when: Condition) -> None:
-        arguments = self.variables.arguments
-        header = self.script.text[node.start : node.items[-1].end] if node.items else "$@"
-        if arguments is None and node.items != [] and _READS_ARGUMENTS.search(header):
-            when &= self._has_arguments()
-        if node.items is not None:
-            words = self.expander.words(node.items, when)
-        else:
-            words = [word_of(unknown(self._span(node)))] if arguments is None else visible(arguments, when)
-        with self.catching("break"):
-            for word in words:
-                turn = self._alive(when & word.when)
-                self.variables.assign(node.name, word.pieces, ALWAYS if turn is not NEVER else NEVER)
-                with self.catching("continue"):
-                    self.block(node.body, turn)
-
-    def _while(self, node: syntax.While, when: Condition) -> None:
-        if not node.test:
-            return
-        header = self.script.text[node.start : node.test[-1].end]
-        reads_options = self.variables.arguments is None and _READS_ARGUMENTS.search(header)
-        counts = self.output is not None or is_interesting(self.script.text[node.start : node.end])
-        with self.catching("break"):
-            for _ in range(MAX_TURNS if counts else 1):
-                passes = self._has_arguments() if reads_options else self._decide(node.test, when, node.test[-1])
-                turn = self._alive(when & (~passes if node.until and not reads_options else passes))
-                with self.catching("continue"):
-                    self.block(node.body, turn)
-                # One turn stands for all where their number cannot be known.
-                if self._alive(turn) is not when or header.split()[1:] in (["true"], [":"]):
-                    break
-
-    def _has_arguments(self) -> Condition:
-        return self.reading.switch("arguments to the script", ("arguments", self.path))
-
     def call(self, name: str, arguments: list[Word] | None, when: Condition) -> Condition | None:
         script, body = self.functions[name]
         if self.depth >= MAX_CALL_DEPTH:
@@ -371,7 +213,7 @@ class Shell:
         del self.functions[name]
         try:
             with self.catching("return"):
-                return self.outcome(self._execute(body, when))
+                return self.outcome(flow.execute(self, body, when))
         finally:
             self.functions.setdefault(name, (script, body))
             self.variables.restore(self.locals)

@@ -11,7 +11,17 @@ from buildlint.model.source import Span
 from buildlint.model.values import UNKNOWN, Word, unknown
 from buildlint.readers.compiler_flags import compiler_driver
 from buildlint.readers.dependencies.commands import read_command
-from buildlint.readers.shell import builds, builtins, compilers, containers, copies, filters, queries, subscripts
+from buildlint.readers.shell import (
+    build_tools,
+    builtins,
+    compilers,
+    containers,
+    copies,
+    filters,
+    python_builds,
+    queries,
+    subscripts,
+)
 from buildlint.readers.shell.call import Call, Handler, after_options
 from buildlint.readers.shell.lists import each_first, visible
 from buildlint.readers.shell.machine import without_toolkit_version
@@ -27,7 +37,7 @@ _HANDLERS: dict[str, Handler] = {
     **filters.HANDLERS,
     **subscripts.HANDLERS,
     **copies.HANDLERS,
-    **builds.HANDLERS,
+    **build_tools.HANDLERS,
     **containers.HANDLERS,
 }
 # Programs that run their arguments, each with those of its options that take a word.
@@ -144,14 +154,14 @@ def _without_counts(words: list[Word]) -> list[Word]:
 def _does_work(word: Word) -> bool:
     """Whether an unknown program before this word is likely a wrapper, such as `retry` from a file not at hand."""
     program = _program(word)
-    known = program in builds.HANDLERS or program in ("sudo", "env", "docker", "bash")
+    known = program in build_tools.HANDLERS or program in ("sudo", "env", "docker", "bash")
     return bool(known or compiler_driver(program) or _INSTALLERS.fullmatch(program))
 
 
 def _install(call: Call) -> bool:
     shell = call.shell
     compilers.note_modules(call)
-    builds.read_python_build(call)
+    python_builds.read_python_build(call)
     words = [call.words[0].with_text(call.program) if call.words[0].text == UNKNOWN else call.words[0]]
     words += [_located(shell, word) for word in without_toolkit_version(call.arguments)]
     folder = shell.folder

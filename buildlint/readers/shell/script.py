@@ -26,6 +26,9 @@ class Script:
 
     def slice(self, start: int, end: int) -> Value:
         index = bisect_right(self._starts, start) - 1
+        if len(self.pieces) == 1 and (span := self.pieces[0].span) and span.end - span.start == len(self.text):
+            _, _, when, setting = self.pieces[0]
+            return (Piece(self.text[start:end], Span(span.file, span.start + start, span.start + end), when, setting),)
         found: list[Piece] = []
         while index < len(self.pieces) and (offset := self._starts[index]) < end:
             found.append(self.pieces[index].part(max(start - offset, 0), end - offset))

@@ -56,7 +56,7 @@ def _callers(reading: Reading, files: list[SourceFile]) -> list[SourceFile]:
     tree, needs = reading.tree, needs[:_MAX_CALLERS]
     others = (path for path, interesting in script_files(tree).items() if needs and not interesting)
     callers = (path for path in others if _mentions(tree.data(path), needs))
-    return [file for path in islice(callers, _MAX_CALLERS) if (file := tree.source(path))]
+    return list(filter(None, map(tree.source, islice(callers, _MAX_CALLERS))))
 
 
 def _mentions(data: bytes, needs: list[tuple[bytes, list[bytes]]]) -> bool:

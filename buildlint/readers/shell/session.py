@@ -1,6 +1,5 @@
 """A Dockerfile stage or a CI job: one file system and one set of variables, on which shells start one by one."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -11,25 +10,11 @@ from buildlint.model.source import Span
 from buildlint.model.values import Value, alternatives, plain
 from buildlint.readers.images import read_image
 from buildlint.readers.reading import Reading
-from buildlint.readers.script_interest import is_interesting, starts_build
 from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.interpreter import Shell
 from buildlint.readers.shell.machine import without_toolkit_version
 from buildlint.readers.shell.variables import read_setting
 from buildlint.readers.shell.workspace import Workspace
-
-_WORK = re.compile(
-    r"(?:pip|PIP|conda|CONDA|mamba|pixi|poetry)[^\n]*(?:install|create|update|config|add)|docker(?: run| build| pull)"
-    r"|podman|srun|mpi|gcc|[gc]\+\+|CC\b|CXX\b|clang|_ENV|\.sh|(?:^|[\s;&])(?:\./|source |\. |eval |(?:ba)?sh )|module "
-    r"|spack|^\s*\W?\$|install[^\n]*(?:\$|cuda)",
-    re.MULTILINE,
-)
-
-
-def may_work(script: Value) -> bool:
-    """False for a step of its own that neither builds nor installs, nor runs anything that may."""
-    text = "".join([piece.text for piece in script])
-    return bool(_WORK.search(text)) or starts_build(text.encode(errors="replace")) or is_interesting(text)
 
 
 @dataclass

@@ -7,6 +7,7 @@ from buildlint.model.conditions import ALWAYS, Condition, any_of, undecided, whe
 from buildlint.model.facts import Environment, Fact, RunsNvcc, Site, StartsBuild
 from buildlint.model.packages import RequiresPackage, Solve
 from buildlint.model.signatures import Signature
+from buildlint.model.source import Span
 from buildlint.model.versions import Version, dotted
 from buildlint.project.project import Project
 from buildlint.rules.rule import Example, Fault, Repair, Replacement, Rule
@@ -141,10 +142,15 @@ def _with_toolkit(site: Site, release: RequiresPackage) -> Site:
 def _older_pins(solve: Solve, compilers: Sequence[RequiresPackage], limit: int) -> Repair | None:
     """gcc and gxx have to move together."""
     edits = [pin.edit for pin in compilers if pin.solve is solve]
-    changes = [
-        Replacement(edit.span, edit.ranged.format(f">={limit},<{limit + 1}")) for edit in edits if edit and edit.ranged
-    ]
+    # Only the number is replaced, and only after a single `=`, which conda takes as a prefix.
+    numbers = [edit.span for edit in edits if edit and edit.exact == "{}"]
+    changes = [Replacement(span, str(limit)) for span in numbers if _follows_single_equals(span)]
     return Repair(tuple(changes), safe=False) if len(changes) == len(edits) else None
+
+
+def _follows_single_equals(span: Span) -> bool:
+    before = span.file.text[max(span.start - 2, 0) : span.start]
+    return before.endswith("=") and before != "==" and not span.file.text.startswith("=", span.end)
 
 
 def _newest_accepted(cuda: Version, compiler: str) -> int:
