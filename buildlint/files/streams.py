@@ -3,15 +3,14 @@
 import codecs
 import gzip
 import io
-import lzma
 import os
 import stat
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from itertools import chain
 from typing import IO, TYPE_CHECKING
 
@@ -27,6 +26,8 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_UNPACKING_RATIO = 100
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_HIGHEST_GZIP_RATIO = 1032
+_NOT_IN_TEXT = bytes(set(range(32)) - set(b"\b\t\n\f\r\x1b"))
 
 
 def check_unpacked_size(unpacked: int, packed: int) -> None:
@@ -48,7 +49,7 @@ def refusing_damage() -> Iterator[None]:
         yield
     except EOFError:
         raise CutShort("damaged archive: it is truncated") from None
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
         raise Unreadable(f"damaged archive: {error}") from None
     except OSError as error:
         raise Unreadable((error.strerror or str(error)).lower()) from None
@@ -76,7 +77,10 @@ class Stream:
         try:
             return sniff_encoding(self.head)
         except Unreadable:
-            return None
+            # A job's log may have stretches of NUL, where several nodes wrote to it.
+            rest = self.head.replace(b"\0", b"")
+            controls = len(rest) - len(rest.translate(None, _NOT_IN_TEXT))
+            return (b"", "utf-8") if controls * 100 < len(rest) else None
 
     @cached_property
     def head_text(self) -> str:
@@ -104,6 +108,7 @@ class Stream:
         content = gzip.GzipFile(fileobj=packed) if self.is_gzip else packed
         unpacked = 0
         chunk = b""
+        may_be_too_large = self.is_gzip and self._packed.size * _HIGHEST_GZIP_RATIO > MAX_UNPACKED_BYTES
         try:
             with refusing_damage():
                 # read1, because read drops what it has unpacked when the archive turns out to be truncated.
@@ -112,6 +117,9 @@ class Stream:
                     unpacked += len(piece)
                     if len(chunk) >= CHUNK_BYTES:
                         check_unpacked_size(unpacked, self._packed.size or self._packed.count)
+                        if may_be_too_large and unpacked > self._packed.count * MAX_UNPACKING_RATIO:
+                            may_be_too_large = False
+                            self._measure()
                         self._progress(unpacked)
                         yield chunk
                         chunk = b""
@@ -121,6 +129,16 @@ class Stream:
             raise
         if chunk:
             yield chunk
+
+    def _measure(self) -> None:
+        """Unpacking alone reaches the limit in seconds, where reading the content might take minutes."""
+        position, unpacked = self._file.tell(), 0
+        self._file.seek(0)
+        with suppress(EOFError, OSError, zlib.error):  # the real reading reports damage, at its place
+            for chunk in iter(partial(gzip.GzipFile(fileobj=self._file, mode="rb").read, CHUNK_BYTES), b""):
+                unpacked += len(chunk)
+                check_unpacked_size(unpacked, self._packed.size)
+        self._file.seek(position)
 
 
 class _Counted(io.RawIOBase):

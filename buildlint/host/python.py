@@ -113,7 +113,7 @@ def active_environment(search_path: list[str]) -> PythonEnvironment:
 def _environment_at(prefix: str) -> PythonEnvironment:
     if interpreter := locate(_INTERPRETERS, _program_folders(prefix)):
         return _environment_of(interpreter)
-    return PythonEnvironment(prefix, "", "has no Python", prefix, _site_packages(prefix))
+    return PythonEnvironment(prefix, "", "no interpreter", prefix, _site_packages(prefix))
 
 
 def _environment_of(interpreter: str) -> PythonEnvironment:

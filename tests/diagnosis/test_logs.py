@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from buildlint.files import streams
 from buildlint.files.streams import CHUNK_BYTES, Stream
 from buildlint.readers.artifacts.environment_report import EnvironmentReports
 from buildlint.readers.artifacts.log import KnownErrors, pages
@@ -108,6 +109,8 @@ def test_place_at_the_edge_of_a_chunk(tmp_path, before, filler):
         lambda text: text.encode("utf-16-le"),
         lambda text: text.encode("latin-1"),
         lambda text: text.rstrip().encode(),
+        lambda text: text.replace(" ", "\xa0").encode(),
+        lambda text: bytes(600) + text.encode(),
         lambda text: gzip.compress(text.encode()),
     ],
 )
@@ -119,6 +122,12 @@ def test_truncated_archive_keeps_what_was_found(tmp_path):
     report = inspected(tmp_path, {"a.log.gz": gzip.compress(IJIT.encode() + b"more\n" * 100)[:-6]})
     assert places(report) == ["error MKL002 a.log.gz:1:31"]
     assert report["skipped"] == [{"path": "a.log.gz", "reason": "damaged archive: it is truncated"}]
+
+
+def test_archive_that_shrank_a_lot_is_measured_and_then_read_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(streams, "MAX_UNPACKED_BYTES", 2**25)
+    content = gzip.compress(b"\n" * 2**24 + os.urandom(2**17).hex().encode() + b"\n" + IJIT.encode())
+    assert places(inspected(tmp_path, {"a.gz": content})) == [f"error MKL002 a.gz:{2**24 + 2}:31"]
 
 
 def test_folder_with_a_pipe_a_link_loop_and_a_damaged_file(tmp_path):

@@ -46,7 +46,7 @@ def pages(stream: Stream) -> Iterator[Page]:
     try:
         for text in _without_colour(stream.texts()):
             dropped = max(start - _CONTEXT, 0)
-            window.slide(dropped, text)
+            window.slide(dropped, text.replace("\xa0", " "))  # as a copy from a web page has
             start -= dropped
             end = _page_end(window.text, start)
             yield Page(window, start, end)
