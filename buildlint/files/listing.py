@@ -52,7 +52,8 @@ def _git_entries(folder: str) -> dict[str, bool]:
         run = subprocess.run(command, capture_output=True, env=environment, timeout=_GIT_SECONDS, check=True)
     except (OSError, subprocess.SubprocessError):
         return {}
-    entries, untracked = {}, []
+    entries: dict[str, bool] = {}
+    untracked = []
     for entry in os.fsdecode(run.stdout).split("\0")[:-1]:
         if entry.startswith("? "):
             untracked.append(entry[2:])

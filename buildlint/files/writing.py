@@ -1,5 +1,6 @@
 """Writes files so that an interruption or a full disk leaves each of them whole."""
 
+import errno
 import os
 import stat
 from collections.abc import Mapping
@@ -38,6 +39,8 @@ def _read(path: str) -> bytes:
 
 def _stage(path: str, data: bytes, temporary: list[str]) -> str:
     """Writes the data to a new file beside `path`."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise OSError(errno.EINVAL, "not a regular file", path)
     staged = os.path.join(os.path.dirname(path), f".buildlint-{os.urandom(8).hex()}.tmp")
     temporary.append(staged)
     try:

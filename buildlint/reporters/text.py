@@ -90,7 +90,9 @@ def _related(finding: Finding) -> Iterator[tuple[str, str]]:
     places: dict[str, list[str]] = {}
     for related in finding.related:
         places.setdefault(related.message, []).append(location(related))
-    return ((message, listed(of_message, at_most=3)) for message, of_message in places.items())
+    for message, of_message in places.items():
+        # No number for the rest: a finding keeps only its first related places.
+        yield message, listed(of_message if len(of_message) <= 3 else [*of_message[:3], "others"])
 
 
 def _fix(finding: Finding) -> Iterator[tuple[str, str]]:

@@ -56,3 +56,10 @@ def test_interruption_just_after_a_rename_leaves_all_or_none(tmp_path, monkeypat
     with pytest.raises(KeyboardInterrupt):
         rewrite(tmp_path)
     assert contents(tmp_path) == expected
+
+
+def test_pipe_or_device_is_never_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(OSError, match="not a regular file"):
+        write_together({str(tmp_path / "pipe"): b""})
+    assert (tmp_path / "pipe").is_fifo()

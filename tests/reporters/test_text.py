@@ -62,6 +62,7 @@ def test_errors_come_first_and_many_entries_end_in_a_tally():
 
 
 def test_related_places_and_notes():
+    assert "20:35, src/CMakeLists.txt:20:35 and others\n" in report("text", finding(related=(USE,) * 20))
     text = report("text", finding(related=(USE,), notes=("on CUDA 13.0",)))
     assert "   = used here: src/CMakeLists.txt:20:35\n   = note: on CUDA 13.0\n" in text
 
