@@ -23,7 +23,7 @@ KEYS = (
 _T = TypeVar("_T")
 _SEVERITIES: tuple[Severity, ...] = ("error", "warning")
 _VERSION = re.compile(r"v?[0-9]{1,9}(\.[0-9]{1,9})*(([-+]|\.?(a|b|rc|dev|post))[\w.+-]*)?")
-_COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
+_COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]{0,500}\})")
 
 
 class Origin(NamedTuple):
