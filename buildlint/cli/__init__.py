@@ -36,6 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def without_traceback(command: Callable[[], int], complaint: str = "buildlint: error: ") -> int:
     """The command's exit status. Any trouble becomes one line on standard error, which starts with `complaint`."""
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # closed by the caller, as with 2>&-
+            setattr(sys, stream, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w"))
     try:
         status = command()
         sys.stdout.flush()

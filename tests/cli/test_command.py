@@ -117,6 +117,11 @@ def test_closed_pipe_is_quiet(tmp_path):
     assert (process.communicate()[1], process.returncode) == (b"", 141)
 
 
+def test_closed_streams_leave_the_exit_status(tmp_path):
+    line = ["sh", "-c", '"$@" >&- 2>&-', "sh", *COMMAND, "check", "--format=concise"]
+    assert subprocess.run(line, cwd=write(tmp_path, UNPINNED)).returncode == 0
+
+
 def test_full_disk_is_one_line(tmp_path):
     with open("/dev/full", "wb") as full:
         process = start(tmp_path, "check", stdout=full)
