@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
+from time import process_time
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.errors import Unreadable
 from buildlint.model.facts import DefinesMacro, Site, Stops
 from buildlint.model.source import Span
 from buildlint.model.values import Value, Word, as_default_of, choose, plain, split, unknown
 from buildlint.readers.compiler_flags import read_flags
+from buildlint.readers.interpreter.context import MAX_SECONDS
 from buildlint.readers.probes import accepts_architectures, nvtx_probe
 from buildlint.readers.reading import Reading
 from buildlint.readers.shell import Shell
@@ -38,6 +41,7 @@ class Configuration:
         self.conditionals: dict[str, Condition] = {}  # Automake's
         self._steps: dict[str, Step] = {}
         self._watch = watch
+        self._deadline = process_time() + MAX_SECONDS
         for name in STANDARD_FLAGS:
             self.assign(name, plain(reading.defines.get(name, "")))
 
@@ -67,6 +71,8 @@ class Configuration:
         return name
 
     def _on_command(self, words: Sequence[Word], when: Condition) -> Condition | None:
+        if process_time() > self._deadline:
+            raise Unreadable(f"its evaluation takes more than {MAX_SECONDS} seconds")
         if not words or (step := self._steps.get(words[0].text)) is None:
             return self._watch(words, when) if self._watch and words else None
         status = step(words[1:], when)

@@ -103,7 +103,7 @@ def _uses(template: str, is_automake: bool, configuration: Configuration) -> Ite
 def _read_generated(reading: Reading, script: SourceFile, neighbours: list[str]) -> None:
     """Running a generated script is slow, so one that is up to date takes the facts of the lines that it copies."""
     inputs = {path for path in neighbours if path != script.path}
-    has_input = any(path.lower() in (f"{script.path.lower()}.ac", f"{script.path.lower()}.in") for path in inputs)
+    has_input = any(path.lower().endswith((".ac", ".in")) for path in inputs)
     words = [word.encode() for word in _FAULT_WORDS if word in script.text]
     if not all(has_input and any(reading.tree.mentions(path, [word]) for path in inputs) for word in words):
         scripts.read_generated(reading, script)

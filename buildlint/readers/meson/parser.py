@@ -12,7 +12,7 @@ from buildlint.readers.interpreter.syntax import Script, check_length
 MAX_NESTING = 40
 
 _TOKEN = re.compile(
-    r"""(?P<blank>[ \t\r\f]+|\#[^\n]*|\\[ \t]*(?:\#[^\n]*)?\n)
+    r"""(?P<blank>[ \t\f]+|\#[^\n]*|\\[ \t]*(?:\#[^\n]*)?\n)
     |(?P<string>f?(?:'''.*?'''|'(?:[^'\\]|\\.)*'))
     |(?P<number>0[xX][0-9a-fA-F]{1,16}|0[oO][0-7]{1,22}|0[bB][01]{1,64}|[0-9]{1,19})
     |(?P<name>[A-Za-z_][A-Za-z_0-9]*)
@@ -56,7 +56,7 @@ def _tokens(text: str) -> list[_Token]:
 class _Parser:
     def __init__(self, source: SourceFile) -> None:
         self.source = source
-        self.tokens = _tokens(source.text)[::-1]
+        self.tokens = _tokens(source.text.replace("\r", "\n"))[::-1]
         self.end = 0  # of the last token that was taken
         self.depth = 0
 
