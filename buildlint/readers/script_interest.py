@@ -20,7 +20,9 @@ _SIGNS: dict[bytes, bytes] = {
     b"_STANDARD": rb"_STANDARD(?::\w+)?=",
     b"-std=": rb"-std=(?:c|gnu)(?:\+\+(?:[09]|1[1-7yz]|\$)|[891])",
     b"sm_": rb"sm_[0-9$]",
-    b"nvcc": rb"nvcc\W?\s+(?:-|\W?\$|\\\n|\S+\.cu\b)|(?<=[=-])nvcc|(?<=bin/)nvcc\W{0,2}\n",
+    b"=compute_": rb"=compute_[0-9]",
+    b"g++-": rb"g\+\+-(?:1[0-9]|\$)",
+    b"nvcc": rb"nvcc\W?\s+(?:-|\W?\$|\\\r?\n|\S+\.cu\b)|(?<=[=-])nvcc|(?<=bin/)nvcc\W{0,2}\n",
     b"NVCC": rb"NVCC\W{0,2}\s[^\n]{0,300}?\.cu\b|NVCC_\w+END_FLAGS",
     b"nvidia/": rb"nvidia/(?:cuda|pytorch)",
     b"pytorch/": rb"pytorch/pytorch:|pytorch/manylinux(?<!IMAGE: pytorch/manylinux)[\w:-]*cuda[0-9]",
@@ -31,16 +33,18 @@ _SIGNS: dict[bytes, bytes] = {
 _PACKAGES: dict[bytes, bytes] = {
     b"mkl": rb"mkl(?:[-_](?:include|devel|static|64bit|core|rt)|[-_/][0-9$]|(?![\w/-]))",
     b"MKL": rb"MKL(?![-_]?DNN|ROOT|_\w*(?:THREAD|DIR|LIB|DYNAMIC))(?<!USE_MKL)",
-    b"torch": rb"torch(?:[=<~]|-[0-9][^\n]{0,80}whl|(?<=pytorch)-cuda|\b[^\n]{0,200}whl/(?:\w+/)?cu)",
-    b"pytorch": rb"(?<=-c )pytorch|(?<=channel )pytorch|(?<=channels )pytorch|pytorch::|(?<= )pytorch=",
+    b"torch": rb"torch(?:(?:\[\w+\])? ?[=<>~][= ]*[0-9$]|-[0-9][^\n]{0,80}whl|(?<=pytorch)-cuda|\b[^\n]{0,200}whl/(?:\w+/)?cu)",
+    b"pytorch": rb"(?<=-c )pytorch|(?<=channel[ =])pytorch|(?<=channels )pytorch|pytorch::|(?<= )pytorch=",
     b"channels": rb"channels:[^\n]{0,200}pytorch",
     b"cuda": rb"cuda(?:toolkit|-version|-nvcc|-compiler)?(?<![a-z]-cuda)[=<-][0-9$]",
-    **dict.fromkeys((b"gxx", b"Mkl"), b""),
+    b" -r ": rb" -r (?![^\s]{0,200}requirements)\S*\.",
+    b" -c ": rb" -c \S{1,200}\.txt",
+    **dict.fromkeys((b"gxx", b"Mkl", b"Torch=", b"--constraint", b"--file"), b""),
 }
 _INSTALLS = (b"install", b"create", b" add ", b" update ", b"load ", b"ml ", b"curl", b"wget")
 _BUILDS = rb"\b[cg]?make\b|MAKE\b|setup\.py|pip[0-9.]* (?:install|wheel)[^\n]*[./]|-m build|\buv |meson|configure|nvcc"
 _WORK = (
-    r"\b(?:pip[0-9]?|conda|(?:micro)?mamba|pixi|poetry|uv)\b|PIP|CONDA|MAMBA|mkl|torch[=<~]"
+    r"\b(?:pip[0-9]?|conda|(?:micro)?mamba|pixi|poetry|uv)\b|PIP|CONDA|MAMBA|mkl|[Tt]orch[=<>~]"
     r"|docker|podman|apptainer|singularity|enroot|srun|sbatch|mpi|gcc|nv[cf]|[gc]\+\+|\bi?cc\b|CC\b|CXX\b|clang|fort"
     r"|_ENV|\.sh\b|DISTRIBUTED_DEBUG|spack|nvToolsExt|nvtx|MKL_|PGNCCL"
     r"|\b(?:module|ml|source|eval|(?:ba|z)?sh|su|scl)\b|(?<![\w./])\./?[ \w]"

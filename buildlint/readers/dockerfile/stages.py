@@ -36,7 +36,7 @@ class Build:
     def __init__(self, reading: Reading, file: SourceFile, arguments: Mapping[str, Value], when: Condition) -> None:
         self.reading, self.file, self.arguments = reading, file, arguments
         self.instructions = list(instructions(file))
-        if template := re.search(r"^\s*\{%[^\n]*", file.text, re.MULTILINE):
+        if template := re.search(r"^[ \t]*\{%[^\n]*", file.text, re.MULTILINE):
             when &= reading.undecided(Span(file, *template.span()))
         self.before_first = self.stage = Stage(Session(reading, Environment("linux"), Budget(), when, directory="/"))
         machine = machine_named(file.path)

@@ -37,6 +37,7 @@ HOST_FLAGS = ("CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LDLIBS", "LIBS")
 _NVCC_FLAGS = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 _CMAKE_ENVIRONMENT = {
     "CUDAARCHS": "CMAKE_CUDA_ARCHITECTURES",
+    "CUDACXX": "CMAKE_CUDA_COMPILER",
     "CUDAHOSTCXX": "CMAKE_CUDA_HOST_COMPILER",
     "CUDAFLAGS": "CMAKE_CUDA_FLAGS",
     "CFLAGS": "CMAKE_C_FLAGS",
@@ -102,7 +103,7 @@ class Build:
         if self.folder is None:
             return ALWAYS
         tree = self.reading.tree
-        if any(path.endswith(".cu") for path in tree.of_kind("source")):
+        if b"CUDA" in self.own_file("CMakeLists.txt") or any(path.endswith(".cu") for path in tree.of_kind("source")):
             return ALWAYS
         return self.reading.undecided(self.call.span, ("compiles CUDA", self.folder))
 
@@ -144,6 +145,8 @@ class Build:
                 span = word.span() or self.call.span
                 self.reading.add(SetsVariable(span, self.when & word.when, self.site, match[1], given.text, "cmake"))
                 cache[match[1]] = choose(word.when, given.pieces, cache.get(match[1], ()))
+        if "clang" in word_of(cache.get("CMAKE_CUDA_COMPILER", ())).text:
+            cache = {name: value for name, value in cache.items() if "CUDA" not in name}  # nvcc does not run
         lists = self.own_file("CMakeLists.txt")
         for name, value in cache.items():
             if value and not _replaces(lists, name):

@@ -6,7 +6,9 @@ import re
 from typing import TYPE_CHECKING
 
 from buildlint.files.tree import absolute
-from buildlint.model.conditions import NEVER, Condition
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.facts import Environment
+from buildlint.model.packages import RequiresPackage
 from buildlint.model.source import Span
 from buildlint.model.values import UNKNOWN, Word, unknown
 from buildlint.readers.compiler_flags import compiler_driver
@@ -166,7 +168,18 @@ def _install(call: Call) -> bool:
     words += [_located(shell, word) for word in without_toolkit_version(call.arguments)]
     folder = shell.folder
     words = [word.only_if(call.when) for word in words]
-    return read_command(shell.reading, words, shell.site(call.span), UNKNOWN if folder is None else folder)
+    pins = shell.reading.facts.of(RequiresPackage)
+    known_before = len(pins)
+    installs = read_command(shell.reading, words, shell.site(call.span), UNKNOWN if folder is None else folder)
+    _adopt_toolkit(shell.environment, pins[known_before:])
+    return installs
+
+
+def _adopt_toolkit(environment: Environment, installed: list[RequiresPackage]) -> None:
+    """A stage or a job that installs nvcc has its own CUDA as much as one with a CUDA image."""
+    for pin in installed:
+        if pin.name == "nvcc" and pin.when is ALWAYS and len(pin.versions.series) == 2 and not environment.cuda:
+            environment.cuda, environment.cuda_source = pin.versions.series, pin.span
 
 
 def _located(shell: Shell, word: Word) -> Word:

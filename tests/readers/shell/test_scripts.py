@@ -190,3 +190,28 @@ def test_a_syntax_error_that_hides_something_is_reported(tmp_path):
 def test_deep_nesting_is_skipped_with_its_reason(tmp_path):
     project = load(write(tmp_path, {"a.sh": "echo " + "$(" * 5000 + OLD + ")" * 5000}))
     assert "nested more than" in project.tree.skipped["a.sh"]
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("pip install 'torch >=1.10, <2'", "MKL005"),
+        ("pip install Torch==1.13.1", "MKL005"),
+        ("conda install --channel=pytorch pytorch", "MKL002"),
+        ("pip install -r deps.list", "MKL001"),
+        ("nvcc \\\r\n -arch=compute_70 k.cu", "CUDA001"),
+        ("ln -sf g++-16 /usr/bin/g++; nvcc k.cu", "CUDA003"),
+    ],
+)
+def test_the_quick_search_misses_no_spelling(tmp_path, text, rule):
+    assert len(lint(tmp_path, {"a.sh": text.encode(), "deps.list": "mkl==2021.4.0"}, rule, cuda="13.0")) == 1
+
+
+def test_settings_for_nvcc_do_not_apply_to_clang(tmp_path):
+    text = "CUDACXX=clang++ CUDAHOSTCXX=clang++-30 CUDAARCHS=70 cmake -B b"
+    assert script(tmp_path, text, "CUDA", {"CMakeLists.txt": LISTS.format(""), "k.cu": ""}, cuda="13.0") == []
+
+
+def test_a_script_that_installs_a_toolkit_builds_with_that_one(tmp_path):
+    files = {"Dockerfile": "FROM nvidia/cuda:13.0.0-devel-ubuntu22.04"}
+    assert script(tmp_path, "apt-get install cuda-toolkit-12-4; nvcc -arch=sm_70 k.cu", "CUDA", files) == ["warning:1"]
