@@ -14,7 +14,7 @@ from buildlint.diagnosis.trace_repair import plan_copies, write_copy
 from buildlint.files.streams import Stream, chunks_of, refusing_damage
 from buildlint.findings.severity import run_rules
 from buildlint.model.conditions import ALWAYS
-from buildlint.model.errors import Unreadable
+from buildlint.model.errors import BuildlintError, Unreadable
 from buildlint.model.facts import Fact
 from buildlint.model.report import Finding, Result, Skipped
 from buildlint.model.signatures import Signature
@@ -78,6 +78,10 @@ class Inspection:
                 yield
         except Unreadable as error:
             self._skip(source, str(error))
+        except BuildlintError:
+            raise
+        except Exception as error:  # one file never takes the run down
+            self._skip(source, f"a bug in buildlint ({type(error).__name__}: {error})")
 
     def _skip(self, source: Input, reason: str) -> None:
         self._skipped.append(Skipped(path=source.shown, reason=reason))

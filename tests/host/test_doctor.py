@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from buildlint.host import cuda, programs
+from buildlint.reporters import FORMATS
 from tests.support.command import buildlint
 from tests.support.projects import write
 from tests.support.toolkits import cmake_program, cuda_toolkit, installed, mkl_prefix, nvtx_prefix
@@ -178,6 +179,14 @@ def test_pytorchs_own_files_tell_its_flags_and_its_mkl(machine):
     }
     write(machine.folder, files)
     assert machine.hazards() == ["error NCCL001", "warning MKL005"]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_has_the_finding(machine, name):
+    machine.toolkit("12.9")
+    machine.torch("2.7.1+cu128", "12.8")
+    outcome = machine.run("doctor", "--format", name)
+    assert (outcome.status, "NVTX005" in outcome.output) == (1, True)
 
 
 def test_ignored_variable(machine):

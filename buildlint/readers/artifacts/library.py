@@ -71,7 +71,7 @@ def read_links(library: Library, file: IO[bytes]) -> None:
         elf = ELFFile(file)
         if max(elf["e_shoff"], elf["e_phoff"]) > elf.stream_len:
             raise Unreadable("damaged library: it is truncated")
-        for dynamic in (segment for segment in elf.iter_segments() if isinstance(segment, DynamicSegment)):
+        if dynamic := next((part for part in elf.iter_segments() if isinstance(part, DynamicSegment)), None):
             for tag in islice(dynamic.iter_tags(), _MAX_DYNAMIC_ENTRIES):
                 library.needed += [tag.needed[:_MAX_NAME_BYTES]] if hasattr(tag, "needed") else []
                 folders = getattr(tag, "runpath", "") or getattr(tag, "rpath", "")
