@@ -24,9 +24,9 @@ from buildlint.model.values import (
     unknown,
     word_of,
 )
+from buildlint.readers.arithmetic import calculate
 from buildlint.readers.deciding import holds
 from buildlint.readers.shell import lists, patterns
-from buildlint.readers.shell.arithmetic import calculate
 from buildlint.readers.shell.machine import preset_variable
 from buildlint.readers.shell.syntax import Calculation, Literal, Parameter, Part, Substitution, Token
 

@@ -7,7 +7,7 @@ from buildlint.knowledge.cuda import library_part
 from buildlint.model.conditions import NEVER, Condition
 from buildlint.model.values import UNKNOWN, Value, Word, alternatives, join, plain, split, unknown, word_of
 from buildlint.model.versions import parse_version
-from buildlint.readers.shell.arithmetic import calculate
+from buildlint.readers.arithmetic import calculate
 from buildlint.readers.shell.call import Call, Handler
 from buildlint.readers.shell.machine import platforms_named
 from buildlint.readers.shell.patterns import MAX_MATCHED_LENGTH, regular_expression, substituted

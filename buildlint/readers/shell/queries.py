@@ -6,8 +6,8 @@ import re
 from buildlint.files.tree import PROJECT_ROOT
 from buildlint.model.conditions import ALWAYS, Condition, all_of
 from buildlint.model.values import UNKNOWN, plain, unknown, word_of
+from buildlint.readers.arithmetic import calculate
 from buildlint.readers.lookups import TOOLKIT_ROOT, nvtx_part_at
-from buildlint.readers.shell.arithmetic import calculate
 from buildlint.readers.shell.call import Call, Handler
 from buildlint.readers.shell.lists import each_first
 from buildlint.readers.shell.machine import KERNELS

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of
 from buildlint.model.values import UNKNOWN, Value, Word, alternatives, as_default_of, choose, plain, under, unknown
+from buildlint.readers.arithmetic import calculate
 from buildlint.readers.cmake.arguments import Argument, Call, as_list, elements
 from buildlint.readers.cmake.predicates import evaluate, truth
 from buildlint.readers.cmake.state import State, command
-from buildlint.readers.shell.arithmetic import calculate
 
 _TEST_TOKEN = re.compile(r'"[^"]*"|[()]|[^\s()]+')
 
