@@ -6,6 +6,7 @@ import pytest
 
 from buildlint.model.facts import DefinesMacro, Stops, TargetsGpu, UsesLibrary
 from tests.support.builds import reached, skipped, summary
+from tests.support.projects import findings
 
 ERROR = "[AC_MSG_ERROR([no NVTX])]"
 LINK = 'LIBS="$LIBS -lnvToolsExt"'
@@ -77,6 +78,11 @@ def test_a_library_check_links_and_defines_where_it_succeeds(tmp_path):
 )
 def test_what_reaches_the_build(tmp_path, body, expected):
     assert summary(tmp_path, package(body), UsesLibrary) == expected
+
+
+def test_the_fix_lets_a_search_accept_the_interop_library(tmp_path):
+    [finding] = findings(tmp_path, package(f"AC_SEARCH_LIBS([nvtxMarkA], [nvToolsExt], [], {ERROR})"), cuda="13.0")
+    assert [(edit.line, edit.column, edit.text) for edit in finding.fix.edits] == [(3, 30, "nvToolsExt nvtx3interop")]
 
 
 def test_a_define_gives_an_option(tmp_path):

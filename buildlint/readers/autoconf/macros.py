@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 
 from buildlint.files.tree import resolve
+from buildlint.knowledge.cuda import library_part
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.facts import SearchesLibrary, Site
 from buildlint.model.source import Span
-from buildlint.model.values import Word, plain
+from buildlint.model.values import Word, plain, split
 from buildlint.model.versions import padded, parse_version
 from buildlint.readers import deciding
 from buildlint.readers.autoconf import TOPICS
@@ -151,6 +153,9 @@ class Autoconf:
             step = self.configuration.step(self._finds(call, f"ac_cv_lib_{first}_{second}"))
             found = 'm4_default([$3], [LIBS="-l$1 $LIBS"; AC_DEFINE(AS_TR_CPP([HAVE_LIB$1]))])'
             return substituted(synthetic(f'if {step} "$1"; then :\n{found}\nelse :\n$4\nfi'), call)
+        for name in split(call.argument(2).pieces):
+            if library_part(name.text) and (span := name.span()):
+                self._reading.add(SearchesLibrary(span, ALWAYS, Site(self._span(call)), span))
         step, result = self.configuration.step(self._finds(call)), re.sub(r"\W", "_", f"ac_cv_search_{first}")
         search = f'm4_foreach_w([ac_name], [$2], [elif {step} ac_name; then {result}="-l[]ac_name"\n])'
         outcome = BRANCHES.format(test=f'test "${result}" != no', yes=3, no=4)
