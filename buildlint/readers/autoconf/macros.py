@@ -155,7 +155,7 @@ class Autoconf:
             return substituted(synthetic(f'if {step} "$1"; then :\n{found}\nelse :\n$4\nfi'), call)
         for name in split(call.argument(2).pieces):
             if library_part(name.text) and (span := name.span()):
-                self._reading.add(SearchesLibrary(span, ALWAYS, Site(self._span(call)), span))
+                self._reading.add(SearchesLibrary(span, ALWAYS, Site(self._span(call)), span, "", ""))
         step, result = self.configuration.step(self._finds(call)), re.sub(r"\W", "_", f"ac_cv_search_{first}")
         search = f'm4_foreach_w([ac_name], [$2], [elif {step} ac_name; then {result}="-l[]ac_name"\n])'
         outcome = BRANCHES.format(test=f'test "${result}" != no', yes=3, no=4)
