@@ -16,7 +16,7 @@ _SIGNS: dict[bytes, bytes] = {
     **dict.fromkeys((b"nvToolsExt", b"nvtx3", b"PGNCCL", b"CUDAARCHS", b"CUDAHOSTCXX", b"HOST_COMPILER"), b""),
     **dict.fromkeys((b"gencode", b"-ccbin", b"CCBIN", b"rapidsai/", b"cuda-toolkit", b"MKL_DEBUG"), b""),
     b"--build-arg": rb"--build-arg\W+\w+=[^$\s]*[0-9]",
-    b"CUDA_ARCH": rb"CUDA_ARCH\w*(?::\w+)?(?:\+?=|: |(?<=ENV TORCH_CUDA_ARCH_LIST) )",
+    b"CUDA_ARCH": rb"CUDA_ARCH\w*(?::\w+)?(?:\+?=|: )",
     b"_STANDARD": rb"_STANDARD(?::\w+)?=",
     b"-std=": rb"-std=(?:c|gnu)(?:\+\+(?:[09]|1[1-7yz]|\$)|[891])",
     b"sm_": rb"sm_[0-9$]",
@@ -25,6 +25,7 @@ _SIGNS: dict[bytes, bytes] = {
     b"nvcc": rb"nvcc\W?\s+(?:-|\W?\$|\\\r?\n|\S+\.cu\b)|(?<=[=-])nvcc|(?<=bin/)nvcc\W{0,2}\n",
     b"NVCC": rb"NVCC\W{0,2}\s[^\n]{0,300}?\.cu\b|NVCC_\w+END_FLAGS",
     b"nvidia/": rb"nvidia/(?:cuda|pytorch)",
+    # Generated release workflows name an image in a variable of each of their hundreds of jobs.
     b"pytorch/": rb"pytorch/pytorch:|pytorch/manylinux(?<!IMAGE: pytorch/manylinux)[\w:-]*cuda[0-9]",
     b"gcc": rb"gcc[-/](?:toolset-)?(?:1[0-9]|\$)",
     b"cmake": rb"cmake(?:[-_]?[vV]ersion:|[=<~]=?[0-9$])",
@@ -33,7 +34,8 @@ _SIGNS: dict[bytes, bytes] = {
 _PACKAGES: dict[bytes, bytes] = {
     b"mkl": rb"mkl(?:[-_](?:include|devel|static|64bit|core|rt)|[-_/][0-9$]|(?![\w/-]))",
     b"MKL": rb"MKL(?![-_]?DNN|ROOT|_\w*(?:THREAD|DIR|LIB|DYNAMIC))(?<!USE_MKL)",
-    b"torch": rb"torch(?:(?:\[\w+\])? ?[=<>~][= ]*[0-9$]|-[0-9][^\n]{0,80}whl|(?<=pytorch)-cuda|\b[^\n]{0,200}whl/(?:\w+/)?cu)",
+    b"torch": rb"torch(?:(?:\[\w+\])? ?[=<>~][= ]*[0-9$]|(?<=pytorch)-cuda"
+    rb"|-[0-9][^\n]{0,80}whl|\b[^\n]{0,200}whl/(?:\w+/)?cu)",
     b"pytorch": rb"(?<=-c )pytorch|(?<=channel[ =])pytorch|(?<=channels )pytorch|pytorch::|(?<= )pytorch=",
     b"channels": rb"channels:[^\n]{0,200}pytorch",
     b"cuda": rb"cuda(?:toolkit|-version|-nvcc|-compiler)?(?<![a-z]-cuda)[=<-][0-9$]",
@@ -85,7 +87,7 @@ def _shows(data: bytes, signs: dict[bytes, bytes]) -> bool:
     for word, pattern in signs.items():
         at = data.find(word)
         while at >= 0:
-            line = data[max(at - 300, 0) : at].rpartition(b"\n")[2].lstrip()
+            line = data[max(at - 300, 0) : at].replace(b"\r", b"\n").rpartition(b"\n")[2].lstrip()
             is_comment = line.startswith(b"#") and not line.startswith(b"#SBATCH")
             if not is_comment and (not pattern or re.compile(pattern).match(data, at)):
                 return True

@@ -25,7 +25,7 @@ The rule is silent when the project pins MKL to 2020.0 or older, where the varia
         {"run.sh": "export MKL_DEBUG_CPU_TYPE=5\npython train.py\n"},
         {"run.sh": "python train.py\n"},
     ),
-    sources=["https://github.com/pytorch/pytorch/issues/89817"],
+    sources=["https://github.com/pytorch/builder/pull/460"],
 )
 
 
