@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from itertools import count
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from buildlint.model.source import Span
 from buildlint.model.toolchain import NvtxPart, Toolchain
 
-MAX_DEPTH = 96
-MAX_STEPS = 1500
+# Past these, a conjunction is summarised. Real guards are far smaller; whole builds combine hundreds of options.
+MAX_DEPTH = 64
+MAX_STEPS = 48
 
 # toolchain: decided by `test`. switch: false unless the user turns it on. choice: true in some of the project's default
 # builds, such as one preset. unknown: cannot be decided.
@@ -53,7 +54,7 @@ class Atom:
 class Condition:
     """`then` where the atom is true, else `otherwise`. Combine with &, | and ~."""
 
-    __slots__ = ("_conjunctions", "_negation", "atom", "depth", "otherwise", "rank", "then")
+    __slots__ = ("_conjunctions", "_negation", "_outline", "atom", "depth", "otherwise", "rank", "then")
     atom: Atom
     then: Condition
     otherwise: Condition
@@ -62,6 +63,7 @@ class Condition:
         self.rank = rank
         self.depth = depth
         self._negation: Condition | None = None
+        self._outline: _Outline | None = None
         self._conjunctions: dict[Condition, Condition] = {}
 
     def __invert__(self) -> Condition:
@@ -84,7 +86,7 @@ class Condition:
             except _TooComplex:
                 result = None
             if result is None or result.depth > MAX_DEPTH:
-                result = newer._conjunctions[older] = undecided("a combination of too many tests")
+                result = newer._conjunctions[older] = _summary(newer, older)
         return result
 
     def __or__(self, other: Condition) -> Condition:
@@ -171,6 +173,51 @@ def _conjoin(first: Condition, second: Condition, steps_left: list[int]) -> Cond
             first.atom, _conjoin(first.otherwise, otherwise, steps_left), _conjoin(first.then, then, steps_left)
         )
     return result
+
+
+class _Outline(NamedTuple):
+    """All that a verdict needs to know of a condition. Each part depends on the toolchain alone."""
+
+    always: Condition
+    by_default: Condition  # whichever way the unknowns turn out
+    perhaps_by_default: Condition
+    possible: Condition
+
+
+def _outline(node: Condition) -> _Outline:
+    if node._outline is None:
+        if not node.rank:
+            return _Outline(node, node, node, node)
+        atom, no, yes = node.atom, _outline(node.otherwise), _outline(node.then)
+        if atom.kind == "toolchain":
+            node._outline = _Outline(*(_node(atom, *pair) for pair in zip(no, yes, strict=True)))
+        else:
+            node._outline = _Outline(
+                _exactly(no.always, yes.always),
+                _exactly(no.by_default, yes.by_default) if atom.kind == "unknown" else no.by_default,
+                no[2] if atom.kind == "switch" else ~_exactly(~no[2], ~yes[2]),
+                ~_exactly(~no.possible, ~yes.possible),
+            )
+    return node._outline
+
+
+def _exactly(first: Condition, second: Condition) -> Condition:
+    return _conjoin(first, second, [10 * MAX_STEPS])
+
+
+def _summary(first: Condition, second: Condition) -> Condition:
+    """A small stand-in for a conjunction, with the same verdict on each toolchain. It forgets which tests took part."""
+    try:
+        always, by_default, perhaps, possible = map(_exactly, _outline(first), _outline(second))
+    except _TooComplex:
+        return undecided("a combination of many tests")
+    if max(always.depth, by_default.depth, perhaps.depth, possible.depth) > MAX_DEPTH - 2:
+        return undecided("a combination of many tests")
+    default = _node(Atom("unknown", "a combination of many tests"), by_default, perhaps)
+    switched = always if by_default is possible else possible if perhaps is NEVER else None
+    if switched is None:
+        switched = _node(Atom("unknown", "a combination of many tests"), always, possible)
+    return _node(Atom("switch", "a combination of several options"), default, switched)
 
 
 def constant(truth: object) -> Condition:

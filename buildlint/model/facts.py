@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar, cast
 
-from buildlint.model.conditions import ALWAYS, Condition
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.source import Span
 from buildlint.model.toolchain import Platform, Tool
 from buildlint.model.versions import Version
@@ -41,17 +41,20 @@ class Target:
 
     def lineage(self) -> dict[Target, Condition]:
         """Every holder of flags that applies here, and when, in command-line order."""
-        found: dict[Target, Condition] = {}
-
-        def visit(target: Target, when: Condition, above: tuple[Target, ...]) -> None:
-            if target in found:
-                found[target] |= when
-            elif target not in above and len(above) < 50:
-                for inherited, condition in target.inherits:
-                    visit(inherited, when & condition, (*above, target))
-                found[target] = when
-
-        visit(self, ALWAYS, ())
+        order: list[Target] = []
+        seen = {self}
+        path = [(self, iter(self.inherits))]
+        while path:
+            inherited = next((target for target, _ in path[-1][1] if target not in seen), None)
+            if inherited is None:
+                order.append(path.pop()[0])
+            else:
+                seen.add(inherited)
+                path.append((inherited, iter(inherited.inherits)))
+        found = dict.fromkeys(order, NEVER) | {self: ALWAYS}
+        for target in reversed(order):
+            for inherited, when in target.inherits:
+                found[inherited] |= found[target] & when
         return found
 
 
@@ -180,6 +183,7 @@ class SetsStandard(Fact):
     language: Language
     year: int  # 2017 for C++17
     strict: bool = False  # ISO, not GNU
+    is_floor: bool = False  # it only raises a lower standard, as cxx_std_17 does
 
 
 @dataclass(frozen=True, eq=False)

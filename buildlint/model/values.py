@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
@@ -15,6 +16,7 @@ from buildlint.model.source import Span
 
 UNKNOWN = "\ufffc"  # stands in a text for a stretch that cannot be known, such as a command's output
 MAX_ALTERNATIVES = 32
+LONG_ROW = 32  # pieces; in a longer value, a separator that no file holds always separates
 MAX_PIECES = 20_000
 MAX_LENGTH = 1_000_000
 
@@ -154,7 +156,7 @@ def under(value: Value, condition: Condition) -> Value:
 
 def seen_from(value: Value, reached: Condition) -> Value:
     """The value as code that runs under `reached` sees it: simpler, and equal wherever `reached` holds."""
-    if reached is ALWAYS:
+    if reached is ALWAYS or len(value) > LONG_ROW:
         return value
     pieces = []
     for piece in value:
@@ -177,11 +179,11 @@ def choose(condition: Condition, new: Value, old: Value) -> Value:
     for piece in old:
         if taken < len(new) and piece.text == new[taken].text and piece.span == new[taken].span:
             when = piece.when
-            if when is not new[taken].when:
+            if when is not new[taken].when and not (new[taken].when is ALWAYS and when & condition is condition):
                 when = (when & elsewhere) | (new[taken].when & condition)
             taken += 1
         else:
-            when = piece.when & elsewhere
+            when = piece.when if piece.when & condition is NEVER else piece.when & elsewhere
         if when is not NEVER:
             merged.append(piece if when is piece.when else Piece(piece.text, piece.span, when, piece.setting))
     return bounded((*merged, *under(new[taken:], condition)))
@@ -202,7 +204,7 @@ def join(words: Iterable[Word], separator: str) -> Value:
         if (between := any_before & word.when) is not NEVER:
             pieces.append(Piece(separator, None, between))
         pieces += under(word.pieces, word.when)
-        any_before |= word.when
+        any_before = ALWAYS if len(pieces) > LONG_ROW else any_before | word.when
     return tuple(pieces)
 
 
@@ -212,8 +214,11 @@ def is_filled(value: Value) -> Condition:
 
 def alternatives(value: Value) -> list[Word]:
     """Each whole text that the value can have. Their conditions exclude each other and cover every case."""
-    if all(piece.when is ALWAYS for piece in value):
+    conditions = {piece.when for piece in value} - {ALWAYS}
+    if not conditions:
         return [word_of(value)]
+    if len(conditions) > 2 * MAX_ALTERNATIVES:
+        return [word_of(unknown(value[0].span))]
     texts: list[tuple[Value, Condition]] = [((), ALWAYS)]
     for piece in value:
         texts = _extended(texts, piece)
@@ -241,17 +246,37 @@ def split(value: Value, separator: re.Pattern[str] = BLANKS) -> list[Word]:
         text, span, when, setting = value[0]
         return [Word(text, (Piece(text, span, ALWAYS, setting),), when)] if text else []
     splitter = _Splitter()
-    for piece in value:
+    begins_word = _word_boundaries(value, separator)
+    for index, piece in enumerate(value):
+        if splitter.open and begins_word[index]:
+            splitter.end_word(ALWAYS)
+        stands_alone = begins_word[index + 1] and not splitter.open
         start = 0
-        for match in separator.finditer(piece.text):
-            if match.start() > start:
-                splitter.extend(piece.part(start, match.start()))
-            splitter.end_word(piece.when)
-            start = match.end()
-        if start < len(piece.text):
-            splitter.extend(piece.part(start, len(piece.text)))
+        for end, after in (*(match.span() for match in separator.finditer(piece.text)), (len(piece.text), 0)):
+            if end > start:
+                (splitter.add if stands_alone else splitter.extend)(piece.part(start, end))
+            if after and splitter.open:
+                splitter.end_word(piece.when)
+            start = after
     splitter.end_word(ALWAYS)
     return splitter.words()
+
+
+def _word_boundaries(value: Value, separator: re.Pattern[str]) -> list[bool]:
+    """For each piece, and for the end, whether no word runs on into it from before, whatever the conditions."""
+    boundaries = [True] * (len(value) + 1)
+    is_long = len(value) > LONG_ROW
+    where_absent, following = True, ALWAYS  # the answer for what comes next where this piece's condition fails
+    for index in reversed(range(len(value))):
+        text, span, when, _ = value[index]
+        if when is not following:
+            where_absent, following = boundaries[index + 1], when
+        if not text:
+            boundaries[index] = boundaries[index + 1]
+        else:
+            is_certain = when is ALWAYS or where_absent or (is_long and span is None)
+            boundaries[index] = is_certain and separator.match(text) is not None
+    return boundaries
 
 
 class _Splitter:
@@ -261,7 +286,16 @@ class _Splitter:
         self.open: list[tuple[int, Value, Condition]] = []  # the first number orders words by where they begin
         self.between_words = ALWAYS
         self.ended: dict[tuple[int, Value], Condition] = {}
+        self.whole: list[tuple[int, Word]] = []
         self.begun = 0
+
+    def add(self, piece: Piece) -> None:
+        """A piece that is a word by itself."""
+        text, span, when, setting = piece
+        self.begun += 1
+        self.whole.append(
+            (self.begun, Word(text, (piece if when is ALWAYS else Piece(text, span, ALWAYS, setting),), when))
+        )
 
     def extend(self, piece: Piece) -> None:
         if self.open:
@@ -290,5 +324,5 @@ class _Splitter:
         self.between_words = self.between_words | condition if still_open else ALWAYS
 
     def words(self) -> list[Word]:
-        ordered = sorted(self.ended.items(), key=lambda entry: entry[0][0])
-        return [word_of(pieces, when) for (_, pieces), when in ordered]
+        joined = [(order, word_of(pieces, when)) for (order, pieces), when in self.ended.items()]
+        return [word for _, word in (sorted(self.whole + joined, key=itemgetter(0)) if joined else self.whole)]

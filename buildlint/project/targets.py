@@ -1,6 +1,7 @@
 """Questions about a target that take the facts of everything that it inherits from."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Generic
 
 from buildlint.model.conditions import NEVER, Condition
@@ -40,8 +41,18 @@ class Standards:
         """The language standard that a translation unit is compiled under, where one is set."""
         facts = self._facts.applying_to(unit)
         suffix = unit.main_file.rpartition(".")[2]
+        floors = [(fact, when) for fact, when in facts if fact.is_floor and (fact.language == "c") == (suffix == "c")]
         # nvcc may also be given C++ files.
         for language in {"c": ("c",), "cu": ("cuda",)}.get(suffix, ("c++", "cuda")):
-            if own := [(fact, when) for fact, when in facts if fact.language == language]:
-                return last_of(own)
+            if own := [(fact, when) for fact, when in facts if fact.language == language and not fact.is_floor]:
+                return [raised for standard in last_of(own) for raised in _raised(*standard, floors)]
         return []
+
+
+def _raised(
+    standard: SetsStandard, when: Condition, floors: list[tuple[SetsStandard, Condition]]
+) -> list[tuple[SetsStandard, Condition]]:
+    higher = sorted((floor for floor in floors if floor[0].year > standard.year), key=lambda floor: floor[0].year)
+    return last_of(
+        [(standard, when), *((replace(fact, strict=standard.strict), when & there) for fact, there in higher)]
+    )

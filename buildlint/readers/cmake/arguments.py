@@ -9,7 +9,19 @@ from typing import NamedTuple
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.source import Span
-from buildlint.model.values import UNKNOWN, Piece, Value, Word, alternatives, bounded, is_filled, split, under, unknown
+from buildlint.model.values import (
+    LONG_ROW,
+    UNKNOWN,
+    Piece,
+    Value,
+    Word,
+    alternatives,
+    bounded,
+    is_filled,
+    split,
+    under,
+    unknown,
+)
 from buildlint.readers.cmake.parsing import Token
 
 SEMICOLON = re.compile(";")
@@ -95,11 +107,12 @@ def as_list(arguments: Sequence[Argument]) -> Value:
     pieces: list[Piece] = []
     any_before = NEVER
     for value, quoted, text, when in arguments:
-        present = when if quoted or (text and text != UNKNOWN) else when & is_filled(value)
+        is_there = quoted or (text and text != UNKNOWN) or len(value) > LONG_ROW
+        present = when if is_there else when & is_filled(value)
         if (between := any_before & present) is not NEVER:
             pieces.append(Piece(";", None, between))
         pieces += under(value, when)
-        any_before |= present
+        any_before = ALWAYS if len(pieces) > LONG_ROW else any_before | present
     return tuple(pieces)
 
 

@@ -1,5 +1,6 @@
 """Runs CMake code for all toolchains and option settings at once: control flow, calls and scopes."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from buildlint.files.tree import absolute
@@ -9,7 +10,7 @@ from buildlint.model.values import UNKNOWN, Value, Word, alternatives, plain, un
 from buildlint.readers.cmake import predicates
 from buildlint.readers.cmake.arguments import Argument, Call, as_list, by_position, elements, expand, sections
 from buildlint.readers.cmake.builtin_variables import BUILD_ROOT
-from buildlint.readers.cmake.commands import IGNORED, run_foreign, run_stock_module
+from buildlint.readers.cmake.commands import IGNORED, run_foreign, run_stock_module, run_unfollowed
 from buildlint.readers.cmake.dead_code import mark_dead
 from buildlint.readers.cmake.parsing import Command
 from buildlint.readers.cmake.scopes import Scope, Variable
@@ -20,9 +21,14 @@ from buildlint.readers.cmake.targets import Directory, Holder
 MAX_CALL_DEPTH = 40
 MAX_LOOP_TURNS = 2000
 MAX_WHILE_TURNS = 100
+# A costly function is followed for so many steps in all, and after that only where its arguments are of interest.
+MAX_STEPS_IN_A_FUNCTION = 1500
+CHEAP_CALL_STEPS = 30
 BASE_STEPS = 100_000
 STEPS_FOR_EACH_COMMAND = 20
 
+_PASSIVE = IGNORED | {"if", "elseif", "else", "foreach", "message"}
+_OF_INTEREST = re.compile("nvTools|nvtx|PGNCCL|compute_|sm_|-std")
 _NUMBERED_ARGUMENTS = 10
 _FLAG_KEYS = ("C", "CXX", "CUDA", "EXE_LINKER", "SHARED_LINKER", "MODULE_LINKER")
 
@@ -32,6 +38,7 @@ class Evaluator(State):
         super().__init__(sources, folder)
         self._steps = 0
         self._running: list[object] = []  # the files and definitions that are being run
+        self._costs: dict[Command, tuple[int, int]] = {}  # the calls of each definition so far, and their steps
         self._returned = NEVER
         self._broken = NEVER
 
@@ -99,11 +106,13 @@ class Evaluator(State):
                 return
             name = command.name
             self._spend(1)
+            if name in _PASSIVE and command.names_inside <= _PASSIVE and name not in self.definitions:
+                continue
             if name == "if":
                 self._if(command)
             elif name in _CONTROL:
                 _CONTROL[name](self, command)
-            elif name not in IGNORED or name in self.definitions:
+            else:
                 self.dispatch(self._expanded(command))
 
     def _spend(self, steps: int) -> None:
@@ -113,7 +122,7 @@ class Evaluator(State):
 
     def _expanded(self, command: Command) -> Call:
         arguments = [expand(token, self.referenced) for token in command.tokens]
-        self._spend(sum([len(argument.value) for argument in arguments]) // 50)
+        self._spend(sum([len(argument.value) for argument in arguments]) // 10)
         return Call(
             command.name, command.span, [argument for argument in arguments if argument.text or argument.quoted]
         )
@@ -243,9 +252,13 @@ class Evaluator(State):
         self.when = NEVER
 
     def _invoke(self, definition: Command, call: Call) -> None:
-        if self._running.count(definition) > 3 or len(self._running) > MAX_CALL_DEPTH:
-            run_foreign(self, call)
+        calls, steps = self._costs.get(definition, (0, 0))
+        is_costly = calls > 2 and steps > max(MAX_STEPS_IN_A_FUNCTION, calls * CHEAP_CALL_STEPS)
+        is_too_deep = self._running.count(definition) > 3 or len(self._running) > MAX_CALL_DEPTH
+        if is_too_deep or (is_costly and not any(_OF_INTEREST.search(p.text) for a in call.arguments for p in a.value)):
+            run_unfollowed(self, call, definition)
             return
+        steps -= self._steps
         parameters = _parameters(definition, call)
         outer_scope, outer_arguments = self.scope, self.macro_arguments
         if definition.name == "macro":
@@ -259,6 +272,7 @@ class Evaluator(State):
             self.set_text("CMAKE_CURRENT_FUNCTION_LIST_DIR", absolute(definition.span.file.folder))
             self._run_until_return(definition, definition.body)
         self.scope, self.macro_arguments = outer_scope, outer_arguments
+        self._costs[definition] = calls + 1, steps + self._steps
 
 
 _CONTROL = {

@@ -53,6 +53,19 @@ class Command:
     def tokens(self) -> list[Token]:
         return list(_tokens(self.span.file, self.inside.start))
 
+    @cached_property
+    def names_inside(self) -> frozenset[str]:
+        """The commands in this block, at any depth. A message that stops the build counts as `message!`."""
+        names = {f"{self.name}!" if self.name == "message" and "_ERROR" in self.inside.text[:40] else self.name}
+        return frozenset(names.union(*(command.names_inside for command in (*self.body, *self.branches))))
+
+    @cached_property
+    def outputs(self) -> set[str]:
+        """The variables, as written, that this function or macro sets for its caller."""
+        assignments = (inner for inner in self.walk() if inner.name == "set" and inner.tokens)
+        leaving = (inner for inner in assignments if self.name == "macro" or "PARENT_SCOPE" in inner.inside.text)
+        return {inner.tokens[0].span.text for inner in leaving}
+
     def walk(self) -> Iterator[Command]:
         yield self
         for command in (*self.body, *self.branches):

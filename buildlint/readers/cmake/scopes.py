@@ -56,6 +56,15 @@ class Scope:
         value = old.value + under(bounded(addition), when)
         self.variables[name] = Variable(value if len(value) <= MAX_PIECES else bounded(value), old.defined | when)
 
+    def remove(self, name: str, texts: dict[str, Condition]) -> None:
+        """Takes out the pieces with these texts, each under its condition."""
+        old = self.get(name)
+        pieces = [
+            piece._replace(when=piece.when & ~texts[piece.text]) if piece.text in texts else piece
+            for piece in old.value
+        ]
+        self.variables[name] = Variable(tuple([piece for piece in pieces if piece.when is not NEVER]), old.defined)
+
     def unset(self, name: str, when: Condition) -> None:
         old = self.get(name)
         elsewhere = NEVER if when is self.entered else ~when

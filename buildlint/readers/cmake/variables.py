@@ -3,7 +3,7 @@
 from buildlint.knowledge.cmake import cmake_has
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.source import Span
-from buildlint.model.values import Piece, Value, choose, plain, seen_from, under, unknown
+from buildlint.model.values import LONG_ROW, Piece, Value, choose, is_filled, plain, seen_from, under, unknown
 from buildlint.readers.cmake.builtin_variables import USER_VARIABLE, initial_variables, is_platform_flag
 from buildlint.readers.cmake.scopes import Scope
 from buildlint.readers.lookups import TOOLKIT_ROOT
@@ -95,11 +95,8 @@ class Variables:
     def append(self, name: str, addition: Value, separator: str, reference: Span) -> None:
         if not self.when.implies(self.scope.get(name).defined):
             self.set(name, self.get(name, reference))
-        filled = NEVER
-        for piece in self.scope.get(name).value if separator else ():
-            if piece.text and self.when.implies(filled := filled | piece.when):
-                filled = ALWAYS
-                break
+        old = self.scope.get(name).seen_from(self.when) if separator else ()
+        filled = ALWAYS if len(old) > LONG_ROW else is_filled(old)
         self.scope.append(name, (*under(plain(separator), filled), *addition), self.when)
 
     def set_cache_default(self, name: str, value: Value) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -31,6 +32,8 @@ from buildlint.readers.reading import Reading
 BASE_STEPS = 100_000
 MAX_DEPTH = 50
 
+_MOST_NAME_VARIANTS = 5
+_NOT_A_PLAIN_NAME = re.compile(r"\s|^-[a-zA-Z]\w*=|^[0-9]{2,3}$|sm_|compute_|nv[Ttc]")
 _UNDEFINED = Variable()
 
 
@@ -89,7 +92,7 @@ class Expander(ABC):
         pieces: list[Piece] = []
         for part in template.parts:
             pieces += self._referenced(part) if isinstance(part, Reference) else part
-        self.spend(1 + len(pieces) // 20)
+        self.spend(1 + len(pieces) // 10)
         return bounded(tuple(pieces))
 
     def _referenced(self, reference: Reference) -> Value:
@@ -130,6 +133,8 @@ class Expander(ABC):
         if not self.when.implies(variable.defined):
             pieces += under(self._assumed(name, reference), ~variable.defined)
         value = seen_from(tuple(pieces), self.when)
+        if _is_composed_name(value):
+            value = unknown(self._first_mention.setdefault(name, reference))
         return default_program(name) or value if len(value) == 1 and value[0].text == UNKNOWN else value
 
     def _assumed(self, name: str, reference: Span) -> Value:
@@ -149,3 +154,10 @@ class Expander(ABC):
         if name == "NVCC":
             return default_program(name) or ()
         return as_default_of(name, ()) if name in self._switches else ()
+
+
+def _is_composed_name(value: Value) -> bool:
+    """A build folder's or a program's name with a part for each option. Every file name would inherit its variants."""
+    if len(value) <= _MOST_NAME_VARIANTS or len({piece.when for piece in value if piece.text}) <= _MOST_NAME_VARIANTS:
+        return False
+    return not any(_NOT_A_PLAIN_NAME.search(piece.text) for piece in value)

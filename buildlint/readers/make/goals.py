@@ -6,7 +6,7 @@ import posixpath
 import re
 from dataclasses import dataclass, field
 
-from buildlint.files.tree import resolve
+from buildlint.files.tree import absolute, resolve
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.values import Word, plain, split, word_of
 from buildlint.readers.lookups import matching
@@ -54,10 +54,9 @@ class Planner:
         self.used: set[Rule] = set()
         self._made: dict[tuple[str, Overrides], Condition] = {}
         self._jobs: dict[tuple[Rule, Overrides], Job] = {}
-        self._folders = [
-            *make.search_folders,
-            *(word.text for word in split(make.value_of("VPATH", make.place), re.compile(r"[\s:]+"))),
-        ]
+        search_path = split(make.value_of("VPATH", make.place), re.compile(r"[\s:]+"))
+        folders = {*make.search_folders, *(word.text for word in search_path)}
+        self._folders = {resolve(make.folder, folder) for folder in folders}
         self._variables: dict[str, list[tuple[Word, Assignment]]] = {}
         for target, assignment in make.target_variables:
             self._variables.setdefault("%" if "%" in target.text else target.text, []).append((target, assignment))
@@ -162,10 +161,15 @@ class Planner:
         return [(target, rule) for _, target, rule in sorted(found, key=lambda entry: entry[0])]
 
     def _located(self, name: str) -> str | None:
-        for path in (name, *(f"{folder}/{name}" for folder in self._folders)):
-            if resolve(self.make.folder, path) in self.make.reading.tree.paths:
-                return path
-        return None
+        """The path of a source file, which may lie in a folder of the search path."""
+        tree = self.make.reading.tree
+        if posixpath.basename(name) not in tree.by_name:
+            return None
+        if resolve(self.make.folder, name) in tree.paths:
+            return name
+        ending = f"/{name}"
+        found = (path for path in tree.by_name[posixpath.basename(name)] if f"/{path}".endswith(ending))
+        return next((absolute(path) for path in found if path[: -len(ending)] in self._folders), None)
 
     @staticmethod
     def _prerequisites(rule: Rule, pattern: str, name: str) -> list[Word]:

@@ -69,7 +69,8 @@ def find_outside_references(pattern: re.Pattern[str], text: str) -> re.Match[str
 
 def split_arguments(inside: Word, most: int) -> list[Word]:
     """The arguments of a function, the last of which takes any further commas."""
-    arguments, start, depth = [], 0, 0
+    arguments: list[Word] = []
+    start = depth = 0
     for mark in _ARGUMENT_MARK.finditer(inside.text):
         if mark[0] != ",":
             depth += 1 if mark[0] in "({" else -1

@@ -11,7 +11,7 @@ from buildlint.readers.cmake.commands import (  # noqa: F401
     strings,
     target_settings,
 )
-from buildlint.readers.cmake.commands.foreign import IGNORED, run_foreign
+from buildlint.readers.cmake.commands.foreign import IGNORED, run_foreign, run_unfollowed
 from buildlint.readers.cmake.commands.packages import run_stock_module
 
-__all__ = ["IGNORED", "run_foreign", "run_stock_module"]
+__all__ = ["IGNORED", "run_foreign", "run_stock_module", "run_unfollowed"]

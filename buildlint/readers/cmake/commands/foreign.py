@@ -5,6 +5,7 @@ from buildlint.model.facts import Compiles, Site, UsesLibrary
 from buildlint.model.values import unknown
 from buildlint.readers.cmake.arguments import Call
 from buildlint.readers.cmake.commands.inclusion import note_own_copy
+from buildlint.readers.cmake.parsing import Command
 from buildlint.readers.cmake.state import State
 from buildlint.readers.compiler_flags import read_definition
 from buildlint.readers.lookups import name_span
@@ -70,3 +71,13 @@ def run_foreign(state: State, call: Call) -> None:
             state.foreign_names.add(word.text)
         if kind_of(word.text) == "source" and (path := state.sources.find(state.folder, word.text)):
             state.reading.add(Compiles(word.span() or call.span, when, site, path))
+
+
+def run_unfollowed(state: State, call: Call, definition: Command) -> None:
+    """A call of the project's own command, past a bound: what it would set for its caller becomes unknown."""
+    run_foreign(state, call)
+    arguments = {
+        f"${{{token.span.text}}}": item.text for token, item in zip(definition.tokens[1:], call.items, strict=False)
+    }
+    for name in definition.outputs:
+        state.set(arguments.get(name, name), unknown(call.span))

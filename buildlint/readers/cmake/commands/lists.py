@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
-from buildlint.model.values import UNKNOWN, Value, Word, choose, join, plain, unknown, word_of
+from buildlint.model.values import LONG_ROW, UNKNOWN, Value, Word, choose, join, plain, unknown, word_of
 from buildlint.readers.cmake.arguments import Argument, Call, as_list, elements, sections
 from buildlint.readers.cmake.commands.assignments import for_each_text
 from buildlint.readers.cmake.commands.strings import regex_replaced
@@ -99,6 +99,14 @@ def _remove(state: State, call: Call, value: Value) -> None:
     removed: dict[str, Condition] = {}
     for word in call.words[2:]:
         removed[word.text] = removed.get(word.text, NEVER) | word.when
+    endings = "\n".join(removed) + "\n"
+    involved = [piece for piece in value if piece.text and f"{piece.text}\n" in endings]
+    if len(value) > LONG_ROW and all(piece.text in removed for piece in involved):
+        # Source lists are long and often pruned one file at a time, so this spares splitting them.
+        state.scope.remove(call.text(1), {text: when & state.when for text, when in removed.items()})
+        for piece in involved:
+            exclude_source(state, piece.text, call.span)
+        return
     doubt = state.reading.undecided(call.span) if any(not word.known for word in call.words[2:]) else NEVER
     _keep(state, call, [(item, ~(removed.get(item.text, NEVER) | doubt)) for item in elements(value)])
 

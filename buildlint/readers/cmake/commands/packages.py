@@ -22,6 +22,18 @@ from buildlint.readers.cmake.state import State, command
 # A machine that builds for CUDA does not also have these, unless the user sees to it.
 OTHER_GPU_STACK = re.compile(r"hip\w*|roc(?!ks)\w*|hsa.*|amd.*|miopen|rccl|\w*sycl|\w*dpcpp|musa\w*", re.IGNORECASE)
 
+# A Find module without these words is only a search for a package, which is assumed to succeed.
+_WORTH_RUNNING = (
+    b"nvT",
+    b"nvt",
+    b"NVT",
+    b"CUDA",
+    b"cuda",
+    b"PGNCCL",
+    b"cmake_minimum_required",
+    b"VERSION 2.",
+    b"definitions(",
+)
 _LIST_SEPARATOR = re.compile(r"[;\s]+")
 # Copies of CMake's and buildlint's own modules, by file name and a command that only a true copy defines.
 _STOCK_MODULES = {
@@ -68,7 +80,9 @@ def _find_package(state: State, call: Call) -> None:
     )
     wants_config = call.has("CONFIG") or call.has("NO_MODULE")
     module = None if wants_config else find_module(state, call, f"Find{name}.cmake")
-    if module and module != state.list_file:
+    if module and not state.reading.tree.mentions(module, _WORTH_RUNNING):
+        state.sources.claimed.add(module)
+    elif module and module != state.list_file:
         _run_find_module(state, name, module, required)
         return
     found = ~truth(state.reading, state.cache.get(f"CMAKE_DISABLE_FIND_PACKAGE_{name}").value, call.span)
