@@ -2,16 +2,21 @@
 
 import re
 
+from buildlint.files.tree import Tree
 from buildlint.readers.reading import Reading
 
-_TOPICS = re.compile(rb"nvtx|NVTX|nvToolsExt|PGNCCL|sm_[0-9{%]|compute_[0-9{%]|std=|defines\s*=|[\"']-D")
+_NAMES = (b"lnvToolsExt", b"libnvToolsExt", b'"nvToolsExt', b"nvToolsExt.h", b"nvtx3", b"PGNCCL")
+_FLAGS = re.compile(rb"[\"']-?\w*NVTX\w*[\"'=]|sm_[0-9{%\"']|compute_[0-9{%\"']|std=(?:c|gnu)\+\+(?!17|2)")
+_MACROS = (b"defines", b'"-D', b"'-D", b"std=", b"includes", b"nvtx")
+_BUCK = (b"fb_native", b"fbsource", b"fbcode", b"buckbuild")  # whose macros are in .bzl files too
 _LOAD = re.compile(rb"""load\s*\(\s*["'][^"'\n]*?([^"':/\n]+\.bzl)["']""")
 
 
 def read(reading: Reading) -> None:
     tree = reading.tree
     contents = {path: tree.data(path) for path in tree.of_kind("bazel")}
-    relevant = {path for path, data in contents.items() if _TOPICS.search(data)}
+    contents = {path: data for path, data in contents.items() if not _is_for_buck(path, data)}
+    relevant = {path for path, data in contents.items() if _matters(tree, data)}
     if not relevant:
         return
     from buildlint.readers.bazel.package import Package, Workspace
@@ -31,3 +36,14 @@ def read(reading: Reading) -> None:
         with reading.guarded(path):
             if path not in workspace.modules:
                 Package(reading, workspace, path).read()
+
+
+def _matters(tree: Tree, data: bytes) -> bool:
+    """Macros and folders only decide what the sources include, and a CMake build of the project tells that too."""
+    if any(name in data for name in _NAMES) or _FLAGS.search(data):
+        return True
+    return "CMakeLists.txt" not in tree.paths and any(word in data for word in _MACROS)
+
+
+def _is_for_buck(path: str, data: bytes) -> bool:
+    return path.endswith(".bzl") and any(word in data for word in _BUCK)

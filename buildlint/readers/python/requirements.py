@@ -7,7 +7,10 @@ from buildlint.model.facts import Facts, Site
 from buildlint.readers.python import is_setup_script
 from buildlint.readers.reading import Reading
 
-_PACKAGE = re.compile(rb"""(?i)\bmkl|(?:torch|cuda[\w-]*|cmake)(?:\[[\w,]*\])? ?(?:[=<>~!]=|[<>] ?[0-9{]|@|\{)""")
+_PACKAGE = re.compile(
+    rb"""(?i)["'\n] *mkl(?:-\w+)? ?["'=<>~!;{%\n]"""
+    rb"""|(?:torch|cuda[\w-]*|cmake)(?:\[[\w,]*\])? ?(?:[=<>~!]=|[<>] ?[0-9{]|@|\{)"""
+)
 
 
 def read(reading: Reading) -> None:
