@@ -156,7 +156,7 @@ def under(value: Value, condition: Condition) -> Value:
 
 def seen_from(value: Value, reached: Condition) -> Value:
     """The value as code that runs under `reached` sees it: simpler, and equal wherever `reached` holds."""
-    if reached is ALWAYS or len(value) > LONG_ROW:
+    if reached is ALWAYS:
         return value
     pieces = []
     for piece in value:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
-from buildlint.model.values import MAX_PIECES, Value, bounded, choose, seen_from, under
+from buildlint.model.values import LONG_ROW, MAX_PIECES, Value, bounded, choose, seen_from, under
 
 
 class Variable:
@@ -18,7 +18,8 @@ class Variable:
         self._seen = value
 
     def seen_from(self, reached: Condition) -> Value:
-        if reached is not self._seen_from:
+        """A long value is left as it is: simplifying it would cost more than it saves."""
+        if reached is not self._seen_from and len(self.value) <= LONG_ROW:
             self._seen_from, self._seen = reached, seen_from(self.value, reached)
         return self._seen
 

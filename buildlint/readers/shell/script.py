@@ -62,15 +62,18 @@ def require_line_feeds(file: SourceFile) -> None:
 def variants(value: Value, when: Condition) -> list[tuple[Value, Condition]]:
     """The script once for each way in which its conditional pieces change its structure, rather than its words."""
     done: list[tuple[Value, Condition]] = []
-    pending = [when]
+    pending = [(value, when)]
     while pending:
-        case = pending.pop()
-        seen = seen_from(value, case)
+        pieces, case = pending.pop()
+        seen = seen_from(pieces, case)
         fork = next((piece.when for piece in seen if piece.when is not ALWAYS and _is_structural(piece.text)), None)
         if fork is None or len(done) + len(pending) + 2 > MAX_VARIANTS:
             done.append((seen, case))
-        else:
-            pending += [side for side in (case & ~fork, case & fork) if side is not NEVER]
+            continue
+        # The fork is settled by hand, as a summarised condition no longer implies its parts.
+        without = tuple(piece for piece in seen if piece.when is not fork)
+        with_it = tuple(piece._replace(when=ALWAYS) if piece.when is fork else piece for piece in seen)
+        pending += [side for side in ((without, case & ~fork), (with_it, case & fork)) if side[1] is not NEVER]
     return done
 
 
