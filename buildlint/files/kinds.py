@@ -44,6 +44,8 @@ def kind_of(path: str) -> Kind | None:
     if name in _BY_NAME:
         return _BY_NAME[name]
     stem, dot, suffix = name.rpartition(".")
+    if name.endswith((".h.cmake", ".h.cmake.in", ".hpp.cmake", ".hpp.cmake.in")):
+        return "source"  # a header's template
     if suffix == "in" and "." in stem and (template_of := kind_of(stem)) in ("cmake", "source"):
         return template_of
     kind = _BY_SUFFIX.get(suffix) if dot else None

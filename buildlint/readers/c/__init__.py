@@ -24,4 +24,4 @@ def read(reading: Reading) -> None:
     for path in seeds:
         with reading.guarded(path):
             survey.read_seed(path)
-    survey.read_units_of({fact.site.target for fact in old_standards if fact.site.target})
+    survey.read_units_under(old_standards)

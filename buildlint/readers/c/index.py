@@ -80,7 +80,10 @@ class Index:
     def including(self, pattern: re.Pattern[bytes]) -> list[str]:
         """The files that seem to include a header whose name matches."""
         names = (name for names in self._by_base_name.values() for name in names.items() if pattern.fullmatch(name[0]))
-        return sorted({path for _, paths in names for path in paths})
+        return sorted({path for name, paths in names for path in paths if not self._is_own(name)})
+
+    def _is_own(self, name: bytes) -> bool:
+        return self.resolve("", name.decode(errors="replace")) is not None
 
     def distances(self, *goals: str) -> dict[str, int]:
         """The files from which #include lines lead to one of the goals, with the number of steps."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from buildlint.knowledge.cuda import header_part, library_part
 from buildlint.knowledge.headers import library_headers
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
-from buildlint.model.facts import DefinesMacro, IncludesHeader, Site, Stops, Target, UsesLibrary
+from buildlint.model.facts import DefinesMacro, IncludesHeader, SetsStandard, Site, Stops, Target, UsesLibrary
 from buildlint.model.source import Span
 from buildlint.readers.c.builds import Build, Builds
 from buildlint.readers.c.index import Index, is_unit
@@ -17,7 +17,8 @@ from buildlint.readers.lookups import library_in
 
 MAX_UNITS_FOR_A_FILE = 12
 MAX_UNITS_FOR_A_TARGET = 2
-MAX_LIBRARY_INCLUDERS = 4
+MAX_UNITS_FOR_A_STANDARD = 6
+MAX_LIBRARY_INCLUDERS = 3
 
 _WATCHED_MACROS = ("PGNCCL_ENABLE_HASH", "NVTX_DISABLE", "CCCL_DISABLE_NVTX")
 
@@ -73,18 +74,23 @@ class Survey:
         ):
             self._visit(self.builds.of(path)[0], path)
 
-    def read_units_of(self, targets: set[Target]) -> None:
-        """The library headers in the units that get flags from one of these targets."""
-        distances = self.index.distances(*self._library_includers) if targets else {}
-        by_target: dict[Target, list[Build]] = {}
-        for path in distances:
-            for build in self.builds.of(path) if is_unit(path) else ():
-                for target in targets.intersection(self.builds.lineage(build.target)) if build.target else ():
-                    by_target.setdefault(target, []).append(build)
-        for builds in by_target.values():
-            for build in sorted(builds, key=lambda build: build.when is not ALWAYS)[: MAX_UNITS_FOR_A_TARGET * 2]:
-                with self.reading.guarded(build.path):
-                    self._visit_nearest(build, self._library_includers)
+    def read_units_under(self, standards: list[SetsStandard]) -> None:
+        """The library headers in a few of the units that each of these standards is set for."""
+        spans: dict[Target, frozenset[Span]] = {}
+        for standard in standards:
+            if target := standard.site.target:
+                spans[target] = spans.get(target, frozenset()) | {standard.span}
+        inherited = _Inherited(spans)
+        distances = self.index.distances(*self._library_includers) if spans else {}
+        builds = [build for path in distances if is_unit(path) for build in self.builds.of(path) if build.target]
+        builds.sort(key=lambda build: (distances[build.path], build.when is not ALWAYS))
+        by_span: dict[tuple[Span, bool], list[Build]] = {}
+        for build in builds:
+            for span in inherited.by(build.target) if build.target else ():
+                by_span.setdefault((span, build.path.endswith(".cu")), []).append(build)
+        for build in {build: None for each in by_span.values() for build in _varied(each)[:MAX_UNITS_FOR_A_STANDARD]}:
+            with self.reading.guarded(build.path):
+                self._visit_nearest(build, self._library_includers)
 
     def _visit_nearest(self, build: Build, goals: list[str]) -> None:
         for path in self.index.nearest(build.path, set(goals))[:MAX_LIBRARY_INCLUDERS]:
@@ -151,6 +157,21 @@ class Survey:
             self.reading.add(IncludesHeader(name, when & is_nvtx3, site, f"nvtx3/{name.text}"))
             when &= ~is_nvtx3
         self.reading.add(IncludesHeader(name, when, site, name.text))
+
+
+class _Inherited:
+    """What targets have through the holders of flags that they inherit from, whatever the conditions."""
+
+    def __init__(self, own: dict[Target, frozenset[Span]]) -> None:
+        self.own = own
+        self._found: dict[Target, frozenset[Span]] = {}
+
+    def by(self, target: Target, depth: int = 0) -> frozenset[Span]:
+        if target not in self._found:
+            self._found[target] = self.own.get(target, frozenset())
+            parents = target.inherits if depth < 200 else ()
+            self._found[target] = self._found[target].union(*(self.by(parent, depth + 1) for parent, _ in parents))
+        return self._found[target]
 
 
 def _varied(builds: Iterable[Build]) -> list[Build]:

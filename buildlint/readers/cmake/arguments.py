@@ -26,6 +26,7 @@ from buildlint.readers.cmake.parsing import Token
 
 SEMICOLON = re.compile(";")
 MAX_REFERENCE_DEPTH = 20
+MAX_UNCERTAIN_POSITIONS = 6
 
 _SPECIAL = re.compile(r"\$(?:ENV|CACHE)?\{|\}|\\.|@\w+@", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
@@ -134,7 +135,7 @@ def by_position(items: Sequence[Argument], count: int) -> tuple[list[Value], lis
     rest: list[Argument] = []
     after = [ALWAYS, *[NEVER] * count]  # when exactly so many items came before; the last stands for "or more"
     for index, item in enumerate(items):
-        if after[count] is ALWAYS:
+        if after[count] is ALWAYS or index > count + MAX_UNCERTAIN_POSITIONS:
             rest += items[index:]
             break
         if (beyond := after[count] & item.when) is not NEVER:

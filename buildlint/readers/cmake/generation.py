@@ -32,6 +32,7 @@ FIND_CUDA = "FindCUDA"  # stands for a language: .cu files that FindCUDA's comma
 
 _LANGUAGES = {"c": "C", "cu": "CUDA"} | dict.fromkeys(("cc", "cpp", "cxx", "c++", "C"), "CXX")
 _FACT_LANGUAGES: dict[str, Language] = {"C": "c", "CXX": "c++", "CUDA": "cuda"}
+_PLAIN_FLAG = re.compile(r"-[WfOmg][^,]*")
 _FEATURE = re.compile(r"(c|cxx|cuda)_std_([0-9]{2})")
 _BRINGS_NVTX = re.compile(r"nvtx3(?:::.*|-c|-cpp)|(?:rmm|raft|cudf|cuml|cugraph|cuvs|kvikio|matx)(?:::.*)?")
 
@@ -46,6 +47,7 @@ class Generation:
         self._parts: dict[tuple[Holder | Directory, str], Target] = {}
         self._closures: dict[tuple[Holder, str], Target] = {}
         self._users: dict[str, Target] = {}  # for each language, inherits from every unit in it
+        self._host_flags: dict[Value, list[Word]] = {}
         self._first_use: dict[Directory, Span] = {}
 
     def run(self) -> None:
@@ -252,8 +254,10 @@ class Generation:
                 site = Site(self._first_use[directory], part)
                 read_flags(self.reading, flag_words(value), site, "nvcc", used_by_nvcc[part])
             elif written:
-                words = [
-                    word for word in flag_words(value) if not word.text.startswith(("-W", "-f")) or "," in word.text
-                ]
+                if value not in self._host_flags:  # most directories inherit theirs unchanged
+                    self._host_flags[value] = [
+                        word for word in flag_words(value) if not _PLAIN_FLAG.fullmatch(word.text)
+                    ]
+                words = self._host_flags[value]
                 site = Site(self._first_use.get(directory, written), part)
                 read_flags(self.reading, words, site, "host", directory.entered)

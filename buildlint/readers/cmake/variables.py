@@ -52,13 +52,17 @@ class Variables:
         value = variable.seen_from(self.when)
         if variable.defined is ALWAYS or self.when.implies(variable.defined):
             return value
+        return value + seen_from(under(self._outside_scope(name, reference), ~variable.defined), self.when)
+
+    def _outside_scope(self, name: str, reference: Span) -> Value:
+        """What a name stands for where no normal variable has it."""
         if name in self.reading.defines:
             self.reading.claimed_defines.add(name)
         cached = self.cache.get(name)
         fallback = cached.seen_from(self.when)
         if not self.when.implies(cached.defined):
             fallback += seen_from(under(self._assumed(name, reference), ~cached.defined), self.when)
-        return value + seen_from(under(fallback, ~variable.defined), self.when)
+        return fallback
 
     def defined(self, name: str) -> Condition:
         """The project, or the user with -D, has set it."""
@@ -93,8 +97,9 @@ class Variables:
                 parent.set(name, value, self.when)
 
     def append(self, name: str, addition: Value, separator: str, reference: Span) -> None:
-        if not self.when.implies(self.scope.get(name).defined):
-            self.set(name, self.get(name, reference))
+        if (unset := self.when & ~self.scope.get(name).defined) is not NEVER:
+            fallback = self._outside_scope(name, reference)
+            self.scope.append(name, tuple(piece for piece in fallback if piece.text), unset)
         old = self.scope.get(name).seen_from(self.when) if separator else ()
         filled = ALWAYS if len(old) > LONG_ROW else is_filled(old)
         self.scope.append(name, (*under(plain(separator), filled), *addition), self.when)
