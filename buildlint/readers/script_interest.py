@@ -22,7 +22,7 @@ _SIGNS: dict[bytes, bytes] = {
     b"sm_": rb"sm_[0-9$]",
     b"=compute_": rb"=compute_[0-9]",
     b"g++-": rb"g\+\+-(?:1[0-9]|\$)",
-    b"nvcc": rb"nvcc\W?\s+(?:-|\W?\$|\\\r?\n|\S+\.cu\b)|(?<=[=-])nvcc|(?<=bin/)nvcc\W{0,2}\n",
+    b"nvcc": rb"nvcc\W?\s+(?:-(?!-version|V\b)|\W?\$|\\\r?\n|\S+\.cu\b)|(?<=[=-])nvcc|(?<=bin/)nvcc\W{0,2}\n",
     b"NVCC": rb"NVCC\W{0,2}\s[^\n]{0,300}?\.cu\b|NVCC_\w+END_FLAGS",
     b"nvidia/": rb"nvidia/(?:cuda|pytorch)",
     # Generated release workflows name an image in a variable of each of their hundreds of jobs.
@@ -38,13 +38,16 @@ _PACKAGES: dict[bytes, bytes] = {
     rb"|-[0-9][^\n]{0,80}whl|\b[^\n]{0,200}whl/(?:\w+/)?cu)",
     b"pytorch": rb"(?<=-c )pytorch|(?<=channel[ =])pytorch|(?<=channels )pytorch|pytorch::|(?<= )pytorch=",
     b"channels": rb"channels:[^\n]{0,200}pytorch",
-    b"cuda": rb"cuda(?:toolkit|-version|-nvcc|-compiler)?(?<![a-z]-cuda)[=<-][0-9$]",
-    b" -r ": rb" -r (?![^\s]{0,200}requirements)\S*\.",
-    b" -c ": rb" -c \S{1,200}\.txt",
-    **dict.fromkeys((b"gxx", b"Mkl", b"Torch=", b"--constraint", b"--file"), b""),
+    b"cuda": rb"cuda(?:toolkit|-version|-nvcc|-compiler)?(?<![a-z]-cuda)(?<!/cuda)[=<-][0-9$]",
+    # Lists that are not read on their own for their odd name, or that the command gives constraints or a channel.
+    b"install": rb"install[^\n]{0,200}? (?:-r (?!\S{0,200}requirements)\S*\.|-c \S{1,200}\.txt|--file[ =])",
+    b"create": rb"create[^\n]{0,200}? --file[ =]",
+    **dict.fromkeys((b"gxx", b"Mkl", b"Torch=", b"--constraint"), b""),
 }
 _INSTALLS = (b"install", b"create", b" add ", b" update ", b"load ", b"ml ", b"curl", b"wget")
-_BUILDS = rb"\b[cg]?make\b|MAKE\b|setup\.py|pip[0-9.]* (?:install|wheel)[^\n]*[./]|-m build|\buv |meson|configure|nvcc"
+_BUILDS = (
+    rb"\b[cg]?make\b|MAKE\b|setup\.py|(?:install|wheel)[^\n]{0,200} \W?[./]|git\+|-m build|\buv |meson|/configure|nvcc "
+)
 _WORK = (
     r"\b(?:pip[0-9]?|conda|(?:micro)?mamba|pixi|poetry|uv)\b|PIP|CONDA|MAMBA|mkl|[Tt]orch[=<>~]"
     r"|docker|podman|apptainer|singularity|enroot|srun|sbatch|mpi|gcc|nv[cf]|[gc]\+\+|\bi?cc\b|CC\b|CXX\b|clang|fort"
