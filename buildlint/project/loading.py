@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import find_spec
 
 from buildlint.files.kinds import Kind
 from buildlint.files.tree import Tree
@@ -42,6 +41,6 @@ def load_project(tree: Tree, settings: Settings, progress: Callable[[str], None]
 
 def _run(readers: dict[str, tuple[Kind, ...]], reading: Reading, progress: Callable[[str], None]) -> None:
     for name, kinds in readers.items():
-        if reading.tree.of_kind(*kinds) and find_spec(f"buildlint.readers.{name.partition('.')[0]}"):
+        if reading.tree.of_kind(*kinds):
             progress(f"reading {name.partition('.')[0]} files")
             import_module(f"buildlint.readers.{name}").read(reading)

@@ -22,7 +22,7 @@ from buildlint.readers.architectures import read_nvcc_architectures
 from buildlint.readers.lookups import library_in, matching, name_span
 from buildlint.readers.reading import Reading
 
-Driver = Literal["nvcc", "host"]
+Driver = Literal["nvcc", "nvcc-part", "host"]  # a part of nvcc's flags, whose rest may choose the host compiler
 
 _NVCC = re.compile(r"nvcc(?:\.exe|_wrapper)?")
 _HOST = re.compile(
@@ -77,11 +77,12 @@ def read_flags(reading: Reading, words: Sequence[Word], site: Site, driver: Driv
         elif option == "input":
             _read_input(reading, argument, site)
     for standard in last_wins(arguments.get("standard", [])):
-        read_standard(reading, standard, site, "cuda" if driver == "nvcc" else None)
-    if driver == "nvcc":
+        read_standard(reading, standard, site, None if driver == "host" else "cuda")
+    if driver != "host":
         for argument in arguments.get("gencode", []) + last_wins(arguments.get("arch", [])):
             read_nvcc_architectures(reading, argument, site)
-        _read_host_compiler(reading, arguments.get("host", []), "unsupported" in arguments, site, when)
+        default = when if driver == "nvcc" else NEVER
+        _read_host_compiler(reading, arguments.get("host", []), "unsupported" in arguments, site, default)
 
 
 def last_wins(words: Sequence[Word]) -> list[Word]:

@@ -28,6 +28,7 @@ _LEVELS: list[dict[str, Callable[[int, int], int]]] = [
     {"+": operator.add, "-": operator.sub},
     {"*": operator.mul, "/": operator.floordiv, "%": operator.mod},
 ]
+_SIGNS: dict[str, Callable[[int], int]] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
 _UNKNOWN: Number = {None: ALWAYS}
 
 
@@ -127,8 +128,8 @@ class _Parser:
         text = token[0]
         if text in ("!", "not"):
             return _from_truth(~self.truth(self.unary()))
-        if text in ("-", "+"):
-            return {value and (-value if text == "-" else value): when for value, when in self.unary().items()}
+        if text in _SIGNS:
+            return {None if value is None else _SIGNS[text](value): when for value, when in self.unary().items()}
         if text == "(":
             result = self.choice()
             self.tokens.pop()
@@ -141,7 +142,8 @@ class _Parser:
             header = Span(self.start.file, self.start.start + token.start(1), self.start.start + token.end(1))
             return _from_truth(self.context.has_include(header))
         if integer := _INTEGER.fullmatch(text):
-            return {int(integer[1], 16 if "x" in text.lower() else 10): ALWAYS}
+            is_octal = re.fullmatch("0[0-7]+", integer[1])
+            return {int(integer[1], 16 if "x" in text.lower() else 8 if is_octal else 10): ALWAYS}
         if text in ("true", "false"):
             return {int(text == "true"): ALWAYS}
         return self.bound.get(text) or (self.macro(text) if text.isidentifier() else _UNKNOWN)

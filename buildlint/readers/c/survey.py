@@ -53,8 +53,9 @@ class Survey:
             mixing = self.index.distances(*self._library_includers, *(seed for seed in self.seeds if seed != path))
             chosen += _varied(build for build in builds if build.path in mixing and build.when is not NEVER)
         reached = [build for build in chosen if self._visit(build, path)]
-        if not reached and (chosen or not builds):
-            self._visit_alone(path, chosen)
+        live = sum(build.when is not NEVER for build in builds)
+        if not reached and (not builds or (live and not self._is_ruled_out(path, chosen, live))):
+            self._visit(self.builds.of(path)[0], path)
         for build in chosen if has_legacy else ():
             self._visit_nearest(build, self.seeds)
             self._visit_nearest(build, self._library_includers)
@@ -62,17 +63,16 @@ class Survey:
             if header_part(include.name) == "legacy-header" and not self.index.resolve(path, include.name):
                 self.reading.facts.add(IncludesHeader(include.span, NEVER, Site(include.span), include.name))
 
-    def _visit_alone(self, path: str, tried: list[Build]) -> None:
-        """A header that no unit includes. One that units include only in dead branches is left alone."""
+    def _is_ruled_out(self, path: str, tried: list[Build], live: int) -> bool:
+        """Whether all units include a header only in dead branches. If not, it is checked on its own."""
         includers = [name for name, steps in self.index.distances(path).items() if steps == 1]
         parsed = [found for name in includers[:20] if (found := self.index.directives(name))]
-        is_named = any(
-            self.index.resolve(each.file.path, line.name) == path for each in parsed for line in each.includes
-        )
-        if not (tried and is_named) or any(
-            self._units[build][0].is_exhausted for build in tried if build in self._units
-        ):
-            self._visit(self.builds.of(path)[0], path)
+        lines = [(each.file.path, line) for each in parsed for line in each.includes]
+        naming = [line for includer, line in lines if self.index.resolve(includer, line.name) == path]
+        if not naming or any(self._units[build][0].is_exhausted for build in tried if build in self._units):
+            return False
+        # With units left untried, only a guard around each #include of the header speaks for them too.
+        return len(set(tried)) >= live or all(line.branch and not line.branch.is_include_guard for line in naming)
 
     def read_units_under(self, standards: list[SetsStandard]) -> None:
         """The library headers in a few of the units that each of these standards is set for."""

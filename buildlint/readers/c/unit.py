@@ -90,7 +90,9 @@ class Unit:
         if include not in frame.children:
             self._steps -= 1
             chain = frame.chain()
-            is_new = len(chain) < MAX_INCLUDE_DEPTH and all(path != outer.path for outer in chain)
+            if len(chain) >= MAX_INCLUDE_DEPTH:
+                self._steps = -1
+            is_new = all(path != outer.path for outer in chain)
             directives = self.index.directives(path) if is_new else None
             frame.children[include] = Frame(directives, frame, include) if directives else None
         return frame.children[include]

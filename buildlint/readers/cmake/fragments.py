@@ -43,7 +43,7 @@ def use_cuda_variables(state: State, whole: Span) -> None:
     """A toolchain or initial-cache file sets flags for a project that may or may not be built with it."""
     site = Site(whole, Target("cmake", state.folder))
     for name in ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS"):
-        read_flags(state.reading, flag_words(state.get(name, whole)), site, "nvcc", state.in_use)
+        read_flags(state.reading, flag_words(state.get(name, whole)), site, "nvcc-part", state.in_use)
     read_cmake_architectures(state.reading, under(state.get("CMAKE_CUDA_ARCHITECTURES", whole), state.in_use), site)
 
 

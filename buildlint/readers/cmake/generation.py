@@ -236,7 +236,7 @@ class Generation:
                     words = [word for word in words if entry.kind != "definitions" and not word.text.startswith("-D")]
                 part = self._part(holder, language)
                 if language == "CUDA" and words:
-                    read_flags(self.reading, words, Site(entry.use, part), "nvcc", used[language][part])
+                    read_flags(self.reading, words, Site(entry.use, part), "nvcc-part", used[language][part])
                 elif words:
                     read_flags(self.reading, words, Site(entry.use, part), "host")
 
@@ -252,7 +252,7 @@ class Generation:
             written = next((piece.span for piece in value if piece.span), None)
             if written and key == "CUDA" and part in used_by_nvcc:
                 site = Site(self._first_use[directory], part)
-                read_flags(self.reading, flag_words(value), site, "nvcc", used_by_nvcc[part])
+                read_flags(self.reading, flag_words(value), site, "nvcc-part", used_by_nvcc[part])
             elif written:
                 if value not in self._host_flags:  # most directories inherit theirs unchanged
                     self._host_flags[value] = [

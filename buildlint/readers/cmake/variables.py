@@ -4,7 +4,12 @@ from buildlint.knowledge.cmake import cmake_has
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.source import Span
 from buildlint.model.values import LONG_ROW, Piece, Value, choose, is_filled, plain, seen_from, under, unknown
-from buildlint.readers.cmake.builtin_variables import USER_VARIABLE, initial_variables, is_platform_flag
+from buildlint.readers.cmake.builtin_variables import (
+    USER_VARIABLE,
+    initial_variables,
+    is_platform_flag,
+    package_variables,
+)
 from buildlint.readers.cmake.scopes import Scope
 from buildlint.readers.lookups import TOOLKIT_ROOT
 from buildlint.readers.reading import Reading
@@ -114,7 +119,9 @@ class Variables:
         if name == _NVTX_VARIABLE:
             return self._nvtx_library(reference)
         if self.is_foreign(name):
-            return unknown(self._first_mention.setdefault(name, reference))
+            # Whoever has set one of the toolkit's variables has found the toolkit.
+            package = package_variables(self.reading, name.partition("_")[0]) if name.startswith("CUDA") else {}
+            return package.get(name) or unknown(self._first_mention.setdefault(name, reference))
         return (Piece("", None, ALWAYS, name),) if self.is_switch(name) else ()
 
     def is_switch(self, name: str) -> bool:

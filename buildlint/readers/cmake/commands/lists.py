@@ -1,6 +1,7 @@
 """The list() command."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
 from buildlint.model.values import LONG_ROW, UNKNOWN, Value, Word, choose, join, plain, unknown, word_of
@@ -20,8 +21,13 @@ def _list(state: State, call: Call) -> None:
             state.append(name, as_list(rest), ";", call.span)
         return
     value = state.get(name, call.span)
-    if action in ("PREPEND", "INSERT"):
+    if action == "PREPEND" or (action == "INSERT" and call.text(2) == "0"):
         state.set(name, as_list([*rest[action == "INSERT" :], Argument.of(value, False)]))
+    elif action == "INSERT":
+        items, at = elements(value), int(call.text(2)) if re.fullmatch(r"-?[0-9]{1,9}", call.text(2)) else 0
+        state.set(name, join([*items[:at], *elements(as_list(rest[1:])), *items[at:]], ";"))
+    elif action == "REMOVE_DUPLICATES" and len(value) <= LONG_ROW:  # in a long list, repeats change no verdict
+        state.set(name, join(_first_of_each(elements(value)), ";"))
     elif action == "REMOVE_ITEM":
         _remove(state, call, value)
     elif action == "FILTER":
@@ -54,6 +60,14 @@ def _by_position(call: Call, value: Value, compute: Callable[[list[Word]], Seque
         return unknown(call.span)
 
     return for_each_text(value, result)
+
+
+def _first_of_each(items: list[Word]) -> Iterator[Word]:
+    seen: dict[str, Condition] = {}
+    for item in items:
+        before = seen.get(item.text, NEVER) if item.known else NEVER
+        seen[item.text] = before | item.when
+        yield item.only_if(~before)
 
 
 def _sublist(items: list[Word], start: str, length: str) -> list[Word]:

@@ -6,17 +6,19 @@ import re
 from buildlint.files.tree import absolute, resolve
 from buildlint.knowledge.cuda import header_part, library_part
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
-from buildlint.model.facts import DefinesMacro, IncludesHeader, Site, UsesLibrary
+from buildlint.model.facts import DefinesMacro, IncludesHeader, Site, Target, UsesLibrary
 from buildlint.model.source import Span
 from buildlint.model.values import UNKNOWN, Value, Word, alternatives, join, plain, under, unknown, word_of
 from buildlint.readers.cmake.arguments import Call, expand_text, sections
 from buildlint.readers.cmake.commands.assignments import for_each_text
 from buildlint.readers.cmake.predicates import truth
 from buildlint.readers.cmake.state import State, command
+from buildlint.readers.compiler_flags import compiler_driver, read_flags
 from buildlint.readers.lookups import exists, library_in, matching, name_span, nvtx_part_at
 
 _TEMPLATE_MACRO = re.compile(r"#[ \t]*(cmakedefine01|cmakedefine|define)[ \t]+(\w+)(?:[ \t]+([^\n/]*[^\s/]))?")
 _PLACEHOLDER = re.compile(r"@(\w+)@|\$\{(\w+)\}")
+_COMMAND_KEYWORDS = {"COMMAND", "DEPENDS", "MAIN_DEPENDENCY", "BYPRODUCTS", "COMMENT", "OUTPUT", "WORKING_DIRECTORY"}
 _COPY_MODES = {"copy", "copy_if_different", "cp"}
 _OUTPUT_POSITIONS = {
     "READ": 2,
@@ -130,13 +132,22 @@ def _install(state: State, call: Call) -> None:
 def _custom_command(state: State, call: Call) -> None:
     if call.name == "add_custom_target":
         state.foreign_names.add(call.text(0))
-    if _mentions_nvtx(call):
-        words = call.words
-        starts = [index for index, word in enumerate(words) if word.text in _COPY_MODES]
-        for start in starts:
-            copy_files(
-                state, call, sections(words[start + 1 :], ("COMMAND", "DEPENDS", "COMMENT", "VERBATIM"))[""][:-1]
-            )
+    if not _mentions_nvtx(call):
+        return
+    # Only a target that is part of every build, or a step of another target, is sure to run.
+    runs = ALWAYS if call.text(0) == "TARGET" or call.text(1) == "ALL" else state.reading.undecided(call.span)
+    lines: list[list[Word]] = [[]]
+    for word in call.words:
+        if word.text in _COMMAND_KEYWORDS:
+            lines.append([word])
+        else:
+            lines[-1].append(word)
+    for line in (line[1:] for line in lines if len(line) > 1 and line[0].text == "COMMAND"):
+        if driver := compiler_driver(line[0].text):
+            site = Site(call.span, Target("cmake", state.folder))
+            read_flags(state.reading, line[1:], site, driver, state.when & runs)
+        elif any(word.text in _COPY_MODES for word in line[:3]):
+            copy_files(state, call, [word.only_if(runs) for word in line[1:-1]])
 
 
 def _mentions_nvtx(call: Call) -> bool:

@@ -3,6 +3,7 @@
 from buildlint.model.conditions import ALWAYS, NEVER
 from buildlint.model.values import Value, plain, under
 from buildlint.readers.cmake.arguments import Argument, Call, as_list
+from buildlint.readers.cmake.nvcc import host_compiler_flag
 from buildlint.readers.cmake.state import State, command
 from buildlint.readers.cmake.targets import CMakeTarget, Entry, EntryKind, Holder
 
@@ -90,9 +91,9 @@ def _use_find_cuda(state: State, call: Call, target: CMakeTarget) -> list[Argume
     texts = [argument.text for argument in call.arguments]
     options_at = texts.index("OPTIONS") if "OPTIONS" in texts else len(texts)
     flags = [Argument.of(state.get("CUDA_NVCC_FLAGS", call.span), True), *call.arguments[options_at + 1 :]]
-    host = state.get("CUDA_HOST_COMPILER", call.span)
-    if state.defined("CUDA_HOST_COMPILER") is not NEVER:
-        flags.append(Argument.of((*plain("-ccbin="), *host), True))
+    for name in ("CUDA_HOST_COMPILER", "CMAKE_C_COMPILER"):
+        if state.defined(name) is not NEVER:
+            flags.insert(0, Argument.of(host_compiler_flag(state.get(name, call.span)), True))
     target.nvcc_flags = (*(target.nvcc_flags or ()), *plain(";"), *under(as_list(flags), state.when))
     return call.arguments[1:options_at]
 
