@@ -11,17 +11,40 @@ from tests.support.marked import assert_marked
 from tests.support.projects import lint, load, write
 
 LEGACY = "#include <nvToolsExt.h>"
-MACROS = "#define ONE 1\n#define ZERO 0\n#define EMPTY\n#define ALIAS ONE\n#define AT_LEAST(a, b) (ONE * 10 >= (a) * 10 + (b))\n"
+MACROS = (
+    "#define ONE 1\n#define ZERO 0\n#define EMPTY\n#define ALIAS ONE\n"
+    "#define AT_LEAST(a, b) (ONE * 10 >= (a) * 10 + (b))\n"
+)
 
 
 @pytest.mark.parametrize(
     "test",
     [
-        "ONE", "ZERO", "ALIAS", "!ZERO && ONE", "defined EMPTY", "defined(ZERO) && !ZERO", "ONE + 2 * 3 == 7", "ONE ? ZERO : ONE",
-        "0x10 >> 4", "010 == 8", "-ONE < 0", "AT_LEAST(1, 0)", "AT_LEAST(1, 1)", "defined(_WIN32)", "__linux__", "defined(__cplusplus)",
-        "ZERO /* || 1 */", "ZERO \\\n || ONE", "1UL", "7 / 2 == 3", "(3 & 1) | 0", "defined(__has_include)", "~0",
+        "ONE",
+        "ZERO",
+        "ALIAS",
+        "!ZERO && ONE",
+        "defined EMPTY",
+        "defined(ZERO) && !ZERO",
+        "ONE + 2 * 3 == 7",
+        "ONE ? ZERO : ONE",
+        "0x10 >> 4",
+        "010 == 8",
+        "-ONE < 0",
+        "AT_LEAST(1, 0)",
+        "AT_LEAST(1, 1)",
+        "defined(_WIN32)",
+        "__linux__",
+        "defined(__cplusplus)",
+        "ZERO /* || 1 */",
+        "ZERO \\\n || ONE",
+        "1UL",
+        "7 / 2 == 3",
+        "(3 & 1) | 0",
+        "defined(__has_include)",
+        "~0",
     ],
-)  # fmt: skip
+)
 def test_an_expression_equals_the_compilers(tmp_path, test):
     found = lint(tmp_path, {"main.c": f"{MACROS}#if {test}\n{LEGACY}\n#endif\n"}, cuda="13.0")
     compiled = subprocess.run(["cc", "-E", "-nostdinc", "main.c"], cwd=tmp_path, capture_output=True, text=True)
@@ -102,7 +125,30 @@ def test_deep_nesting_is_skipped(tmp_path):
     assert skipped(tmp_path, {"a.c": "#if 1\n" * 201 + LEGACY}) == {"a.c": "#if is nested more than 200 deep"}
 
 
-PARTS = ["#if ", "#elif ", "#else", "#endif", "#ifdef ", "#define ", "#include ", "<nvToolsExt.h>", "A", "(", ")", "\n", "\n", "/*", "*/", '"', "\\", "__has_include", "defined", ",", "?", "1"]  # fmt: skip
+PARTS = [
+    "#if ",
+    "#elif ",
+    "#else",
+    "#endif",
+    "#ifdef ",
+    "#define ",
+    "#include ",
+    "<nvToolsExt.h>",
+    "A",
+    "(",
+    ")",
+    "\n",
+    "\n",
+    "/*",
+    "*/",
+    '"',
+    "\\",
+    "__has_include",
+    "defined",
+    ",",
+    "?",
+    "1",
+]
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)

@@ -10,7 +10,10 @@ from tests.support.builds import skipped
 from tests.support.marked import assert_marked
 from tests.support.projects import load, write
 
-HEAD = "cmake_minimum_required(VERSION 3.25)\nproject(app C)\nfind_package(CUDAToolkit REQUIRED)\nadd_executable(app main.c)\n"
+HEAD = (
+    "cmake_minimum_required(VERSION 3.25)\nproject(app C)\nfind_package(CUDAToolkit REQUIRED)\n"
+    "add_executable(app main.c)\n"
+)
 LINK = "target_link_libraries(app PRIVATE CUDA::nvToolsExt)"
 CUDA_HEAD = "cmake_minimum_required(VERSION 3.25)\nproject(app CXX CUDA)\n"
 
@@ -56,7 +59,8 @@ def check(root, files, select="NVTX", **options):
         "target_link_libraries(app $<$<CONFIG:Debug>:CUDA::nvToolsExt>) # warning",
         "target_link_libraries(app ${CUDA_nvToolsExt_LIBRARY})",
         "find_package(CUDA)\ntarget_link_libraries(app ${CUDA_nvToolsExt_LIBRARY}) # error",
-        "find_package(CUDA)\nif(CUDA_nvToolsExt_LIBRARY)\ntarget_link_libraries(app ${CUDA_nvToolsExt_LIBRARY})\nendif()",
+        "find_package(CUDA)\nif(CUDA_nvToolsExt_LIBRARY)\n"
+        "target_link_libraries(app ${CUDA_nvToolsExt_LIBRARY})\nendif()",
         "find_library(L nvToolsExt)\nif(L)\ntarget_link_libraries(app ${L})\nendif()",
         'find_library(L nvToolsExt) # error\nif(NOT L)\nmessage(FATAL_ERROR "none")\nendif()',
         "find_library(L nvToolsExt)\nfind_library(L nvtx3interop)\ntarget_link_libraries(app ${L})",
@@ -67,7 +71,8 @@ def check(root, files, select="NVTX", **options):
         "include(BuildlintNVTX)\nbuildlint_find_nvtx()\nLINK()",
         "install(FILES /usr/local/cuda/lib64/libnvToolsExt.so.1 DESTINATION lib OPTIONAL)",
         "add_custom_command(TARGET app COMMAND cmake -E copy /cuda/libnvToolsExt.so.1 out) # error",
-        'function(add_app)\ncmake_parse_arguments(A "" "" LIBS ${ARGN})\ntarget_link_libraries(app ${A_LIBS})\nendfunction()\n'
+        'function(add_app)\ncmake_parse_arguments(A "" "" LIBS ${ARGN})\n'
+        "target_link_libraries(app ${A_LIBS})\nendfunction()\n"
         "add_app(LIBS m\nCUDA::nvToolsExt) # error",
         "set(code [=[\ntarget_link_libraries(app INTERFACE CUDA::nvToolsExt) # warning\n]=])",
     ],
@@ -180,14 +185,19 @@ def test_a_configured_header_follows_its_variable(tmp_path, default, mark, line)
         "set(CMAKE_CUDA_ARCHITECTURES 70)\nadd_library(a main.c)",
         "add_library(a kernel.cu)\nset(CMAKE_CUDA_ARCHITECTURES 70)",
         'set(CMAKE_CUDA_ARCHITECTURES 70 CACHE STRING "")\nadd_library(a kernel.cu)',
-        "set(CMAKE_CUDA_ARCHITECTURES 70)\nadd_library(a kernel.cu)\nset_property(TARGET a PROPERTY CUDA_ARCHITECTURES 80)",
+        "set(CMAKE_CUDA_ARCHITECTURES 70)\nadd_library(a kernel.cu)\n"
+        "set_property(TARGET a PROPERTY CUDA_ARCHITECTURES 80)",
         "set(CUDA_NVCC_FLAGS -arch=sm_70)\nadd_library(a kernel.cu)",
         "find_package(CUDA)\nlist(APPEND CUDA_NVCC_FLAGS -arch sm_70) # error\ncuda_add_library(a kernel.cu)",
-        'find_package(CUDA)\ncuda_select_nvcc_arch_flags(flags "6.1;8.0") # error\ncuda_add_library(a kernel.cu OPTIONS ${flags})',
-        'add_library(a kernel.cu)\nforeach(n 70 80) # error\nstring(APPEND CMAKE_CUDA_FLAGS " -gencode arch=compute_${n},code=sm_${n}")\n'
+        'find_package(CUDA)\ncuda_select_nvcc_arch_flags(flags "6.1;8.0") # error\n'
+        "cuda_add_library(a kernel.cu OPTIONS ${flags})",
+        "add_library(a kernel.cu)\nforeach(n 70 80) # error\n"
+        'string(APPEND CMAKE_CUDA_FLAGS " -gencode arch=compute_${n},code=sm_${n}")\n'
         "endforeach()",
-        'file(GLOB sources *.cu)\nadd_library(a ${sources})\ntarget_compile_options(a PRIVATE "SHELL:-arch sm_70") # error',
-        "set(CMAKE_CUDA_ARCHITECTURES 70) # error\nset_source_files_properties(main.c PROPERTIES LANGUAGE CUDA)\nadd_library(a main.c)",
+        "file(GLOB sources *.cu)\nadd_library(a ${sources})\n"
+        'target_compile_options(a PRIVATE "SHELL:-arch sm_70") # error',
+        "set(CMAKE_CUDA_ARCHITECTURES 70) # error\n"
+        "set_source_files_properties(main.c PROPERTIES LANGUAGE CUDA)\nadd_library(a main.c)",
         "set(CMAKE_CUDA_ARCHITECTURES 70) # warning\nif(GPU)\nadd_library(a kernel.cu)\nendif()",
         "add_custom_target(ptx ALL COMMAND ${CMAKE_CUDA_COMPILER} -ptx -arch=sm_70 kernel.cu) # error",
         "set(n 70 80)\nlist(FILTER n EXCLUDE REGEX ^7)\nset(CMAKE_CUDA_ARCHITECTURES ${n})\nadd_library(a kernel.cu)",
@@ -251,8 +261,14 @@ def test_a_broken_file_is_skipped_with_its_reason(tmp_path, text, reason):
     assert skipped(tmp_path, {"CMakeLists.txt": text}) == {"CMakeLists.txt": reason}
 
 
-COMMANDS = "set list string find_library find_package target_link_libraries add_library math file option include project cmake_policy cmake_parse_arguments set_property get_property cmake_path install"
-WORDS = 'a ${a} "${a}" ${b} nvToolsExt CUDA::nvToolsExt APPEND GET REGEX REPLACE CACHE NAMES PROPERTY TARGET VERSION -1 $<$<BOOL:${a}>:b> $< "" "(" a;b'
+COMMANDS = (
+    "set list string find_library find_package target_link_libraries add_library math file option "
+    "include project cmake_policy cmake_parse_arguments set_property get_property cmake_path install"
+)
+WORDS = (
+    'a ${a} "${a}" ${b} nvToolsExt CUDA::nvToolsExt APPEND GET REGEX REPLACE CACHE NAMES PROPERTY TARGET '
+    'VERSION -1 $<$<BOOL:${a}>:b> $< "" "(" a;b'
+)
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
