@@ -2,20 +2,23 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from buildlint.files.tree import resolve
-from buildlint.model.conditions import ALWAYS, Condition, undecided
-from buildlint.model.values import Word, plain, word_of
+from buildlint.model.conditions import ALWAYS, undecided
+from buildlint.model.source import SourceFile
+from buildlint.model.values import Word, join, plain, word_of
+from buildlint.readers.make.command_line import parse_command_line
 from buildlint.readers.make.evaluator import Evaluator, SeenOftenEnough, Sources
 from buildlint.readers.make.goals import Planner
 from buildlint.readers.make.leftovers import use_flag_variables
-from buildlint.readers.make.recipes import Recipes
+from buildlint.readers.make.recipes import Recipes, Recursion
 from buildlint.readers.make.variables import Part, Variable, fixed
 from buildlint.readers.reading import Reading
 
 MAX_SUB_MAKE_DEPTH = 6
+MAX_SUB_MAKES_OF_A_FILE = 4
 MAX_PLAIN_INCLUSIONS = 6  # of one fragment, by Makefiles that name nothing of interest themselves
 
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
@@ -37,66 +40,76 @@ def read(reading: Reading) -> None:
             make.most_inclusions = None if is_of_interest else MAX_PLAIN_INCLUSIONS
             is_fragment = not _is_main(path) and not (file.name.lower().startswith("makefile") and "\n\t" in file.text)
             make.misses_code = is_fragment or path.endswith(".am")
-            _run(make, path, [], depth=0)
+            _run(make, [file], [], depth=0)
 
 
 def _is_main(path: str) -> bool:
     return posixpath.basename(path).removesuffix(".in") in _NAMES
 
 
-def _run(make: Evaluator, path: str, goals: list[Word], depth: int) -> None:
+def _run(make: Evaluator, files: list[SourceFile], goals: list[Word], depth: int) -> None:
     is_fragment = make.misses_code
-    with make.reading.guarded(path), suppress(SeenOftenEnough):
-        make.run_file(make.place.file)
+    with make.reading.guarded(files[0].path), suppress(SeenOftenEnough):
+        for file in files:
+            make.run_file(file)
         make.expanded.clear()
         _build(make, goals, depth)
         if make.misses_code:
-            perhaps = make.entered & undecided(f"a rule that uses the flags of {posixpath.basename(path)}")
+            perhaps = make.entered & undecided(f"a rule that uses the flags of {files[0].name}")
             use_flag_variables(make, make.entered if is_fragment else perhaps, perhaps)
 
 
 def _build(make: Evaluator, goals: list[Word], depth: int) -> None:
     planner = Planner(make)
-    recipes = Recipes(make, lambda words, folder, when: _sub_make(make, words, folder, when, depth))
+    recipes = Recipes(make, lambda recursion: _recurse(make, recursion, depth + 1))
     for job in planner.plan([goal.only_if(make.entered) for goal in goals or planner.default_goals()]):
         recipes.run(job)
+    if make.main_file in make.sources.surveyed:
+        return
+    make.sources.surveyed.add(make.main_file)
     # Where the default goal builds nothing, users have to name another.
     is_menu = not recipes.has_built
-    recipes.sub_make = lambda words, folder, when: None
+    recipes.recurse = partial(_recurse_with_settings, make, depth + 1)
     for name in planner.unplanned_goals():
         if not planner.is_planned(name):
             asked_for = ALWAYS if is_menu else make.reading.switch(f"`make {name}`")
             for job in planner.plan([word_of(plain(name), make.entered & asked_for)]):
                 recipes.run(job)
     for job in planner.unplanned_patterns(make.entered):
-        job.when &= make.reading.undecided(job.rule.place) if recipes.has_built else ALWAYS
+        if recipes.has_built and job.rule.place:
+            job.when &= make.reading.undecided(job.rule.place)
         recipes.run(job)
 
 
-def _sub_make(parent: Evaluator, words: Sequence[Word], folder: str | None, when: Condition, depth: int) -> None:
-    names: Sequence[str] = _NAMES
-    settings: dict[str, Variable] = {}
-    goals = []
-    for before, word in zip(("", *(word.text for word in words)), words, strict=False):
-        if before == "-C" or (word.text.startswith("-C") and word.text != "-C"):
-            folder = resolve(folder or "", word.text.removeprefix("-C"))
-        elif before == "-f":
-            names = [word.text]
-        elif "=" in word.text and not word.text.startswith("-"):
-            settings[word.text.partition("=")[0]] = fixed(word.part(word.text.index("=") + 1).value)
-        elif not word.text.startswith("-") and before != "-j":
-            goals.append(word)
+def _recurse_with_settings(parent: Evaluator, depth: int, recursion: Recursion) -> None:
+    """Outside the default goal, only a make that is handed flags can show more than its Makefile does alone."""
+    if any("=" in word.text and _OF_INTEREST.search(_encoded(word.text)) for word in recursion.arguments):
+        _recurse(parent, recursion, depth)
+
+
+def _recurse(parent: Evaluator, recursion: Recursion, depth: int) -> None:
     sources, tree = parent.sources, parent.reading.tree
-    paths = (resolve(folder, name) for name in names) if folder is not None else ()
-    file = next((tree.source(path) for path in paths if path and path in tree.paths), None)
-    if file is None or folder is None or depth >= MAX_SUB_MAKE_DEPTH or sources.inclusions[file.path] > 3:
+    folder, names, settings, goals = parse_command_line(recursion.arguments, recursion.folder)
+    if folder is None or depth > MAX_SUB_MAKE_DEPTH:
         return
-    sources.inclusions[file.path] += 1
-    make = Evaluator(sources, file, folder)
-    make.when = make.entered = when
-    make.most_inclusions = None if _OF_INTEREST.search(file.text.encode(errors="replace")) else MAX_PLAIN_INCLUSIONS
-    for name in list(parent.variables) if "*" in parent.exported else parent.exported:
-        if name.isidentifier() and name not in make.variables and name != "MAKEFILE_LIST":
-            make.variables[name] = Variable((Part(parent.value_of(name, parent.place)),), ALWAYS, is_simple=True)
-    make.variables |= {name: variable for name, variable in parent.variables.items() if variable.is_fixed} | settings
-    _run(make, file.path, goals, depth + 1)
+    paths = (resolve(folder, name) for name in names or _NAMES)
+    files = [file for path in paths if path and path in tree.paths and (file := tree.source(path))][: len(names) or 1]
+    if not files or sources.starts[files[0].path] >= MAX_SUB_MAKES_OF_A_FILE:
+        return
+    sources.starts[files[0].path] += 1
+    make = Evaluator(sources, files[0], folder)
+    make.when = make.entered = recursion.when
+    make.most_inclusions = None if _OF_INTEREST.search(_encoded(files[0].text)) else MAX_PLAIN_INCLUSIONS
+    exported = {
+        name: parent.value_of(name, parent.place) for name in list(parent.variables) if parent.is_exported(name)
+    }
+    environment = {**exported, **recursion.environment, "MAKECMDGOALS": join(goals, " ")}
+    make.exported.update(exported)
+    make.variables = {name: Variable((Part(value),), ALWAYS, is_simple=True) for name, value in environment.items()}
+    make.variables |= {name: variable for name, variable in parent.variables.items() if variable.is_fixed}
+    make.variables |= {name: fixed(value) for name, value in settings.items()}
+    _run(make, files, goals, depth)
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")

@@ -5,35 +5,27 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 from buildlint.files.tree import absolute, resolve
-from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
 from buildlint.model.source import SourceFile, Span
-from buildlint.model.values import UNKNOWN, Value, Word, alternatives, plain, split, word_of
+from buildlint.model.values import UNKNOWN, Value, Word, alternatives, join, plain, split, word_of
 from buildlint.readers.deciding import equals
 from buildlint.readers.lookups import matching
 from buildlint.readers.make import functions, parsing
 from buildlint.readers.make.expansion import Expander
 from buildlint.readers.make.parsing import Assignment, Conditional, Directive, RecipeLine, Statement
+from buildlint.readers.make.rules import Rule
 from buildlint.readers.make.templates import Template, split_arguments
-from buildlint.readers.make.variables import BUILTIN, Part, Variable, fixed
+from buildlint.readers.make.variables import BUILTIN, Part, fixed
 from buildlint.readers.reading import Reading
 
 MAX_INCLUDE_DEPTH = 20
 STEPS_FOR_EACH_CHARACTER = 2
 
 _QUOTED_PAIR = re.compile(r"""\s*(["'])(.*?)\1\s*(["'])(.*?)\3""")
+_BETWEEN_PREREQUISITES = re.compile(r"[\s|]+")
 _PLACEHOLDER = re.compile(r"@[A-Za-z_]\w+@")
-
-
-@dataclass(eq=False)
-class Rule:
-    targets: list[Word]
-    prerequisites: list[Word]
-    place: Span
-    pattern: str = ""  # of a static pattern rule
-    recipe: list[tuple[Template, Condition]] = field(default_factory=list)
 
 
 class Sources:
@@ -43,6 +35,8 @@ class Sources:
         self.reading = reading
         self.claimed: set[str] = set()
         self.inclusions: Counter[str] = Counter()
+        self.starts: Counter[str] = Counter()  # by another make
+        self.surveyed: set[SourceFile] = set()  # whose goals beside the default one have been read
         self._parsed: dict[str, list[Statement]] = {}
 
     def statements(self, file: SourceFile) -> list[Statement]:
@@ -64,11 +58,13 @@ class Evaluator(Expander):
     def __init__(self, sources: Sources, file: SourceFile, folder: str) -> None:
         super().__init__(sources.reading, folder, Span(file, 0, 0))
         self.sources = sources
+        self.main_file = file
         self.entered = ALWAYS
         self.most_inclusions: int | None = None
         self.rules: list[Rule] = []
         self.target_variables: list[tuple[Word, Assignment]] = []
         self.exported: set[str] = set()
+        self.special: set[str] = set()  # targets such as .ONESHELL
         self.search_folders: list[str] = []
         self.variables = {name: fixed(plain(text)) for name, text in self.reading.defines.items()}
         self._including: list[str] = []
@@ -80,6 +76,10 @@ class Evaluator(Expander):
         self._including.append(file.path)
         self._run(self.sources.statements(file))
         self._including.pop()
+
+    def is_exported(self, name: str) -> bool:
+        exports_all = "*" in self.exported or ".EXPORT_ALL_VARIABLES" in self.special
+        return name in self.exported or (exports_all and name in self.variables and name != "MAKEFILE_LIST")
 
     def evaluate(self, text: Word) -> None:
         self.spend(len(text.text) // 20)
@@ -130,7 +130,9 @@ class Evaluator(Expander):
         when = ALWAYS if self.when is self.entered else self.when
         if "export" in statement.modifiers:
             self.exported.add(name)
-        if old.is_fixed and "override" not in statement.modifiers:
+        if "override" in statement.modifiers:
+            old = old._replace(overridden=old.overridden | when)
+        elif old.is_fixed or (when := when & ~old.overridden) is NEVER:
             return
         content: Template | Value = statement.value
         if operator == "!=":
@@ -151,7 +153,7 @@ class Evaluator(Expander):
             self.variables[name] = old.assigned(Part(content, when, is_setting), operator != "=")
         elif name not in BUILTIN and (unset := when & ~old.defined) is not NEVER:
             default = Part(content, unset, "$" not in text)
-            self.variables[name] = Variable((*old.parts, default), old.defined | when, old.is_simple)
+            self.variables[name] = old._replace(parts=(*old.parts, default), defined=old.defined | when)
 
     def _is_probed(self) -> bool:
         return self.when is not self.entered and any(atom.kind != "switch" for atom in self.when.atoms())
@@ -183,7 +185,10 @@ class Evaluator(Expander):
         return ~truth if keyword in ("ifneq", "ifndef") else truth
 
     def _is_defined(self, name: str, span: Span) -> Condition:
-        return functions.truth(self, self.value_of(name, span), span)
+        """Make does not expand the value for this test, so any reference counts as text."""
+        parts = self.variable(name).parts
+        refers = any_of(when for text, when, _ in parts if isinstance(text, Template) and "$" in text.word.text)
+        return refers if refers is ALWAYS else refers | functions.truth(self, self.value_of(name, span), span)
 
     def _directive(self, directive: Directive) -> None:
         words = split(self.expand(directive.text))
@@ -193,7 +198,7 @@ class Evaluator(Expander):
             self.search_folders += [folder for word in words[1:] for folder in word.text.split(":")]
         elif directive.keyword == "undefine":
             for word in words:
-                self.variables[word.text] = self.variable(word.text).assigned(Part((), self.when), is_simple=True)
+                self.variables[word.text] = self.variable(word.text).removed(self.when)
         elif directive.keyword:
             for word in words:
                 with self.narrowed(word.when):
@@ -229,13 +234,17 @@ class Evaluator(Expander):
     def _rule(self, statement: parsing.Rule) -> None:
         self.place = statement.targets.word.strip().span() or self.place
         targets = [word.only_if(self.when) for word in split(self.expand(statement.targets))]
-        prerequisites = split(self.expand(statement.prerequisites), re.compile(r"[\s|]+"))
-        rule = Rule(targets, prerequisites, self.place)
+        needed = self.expand(statement.prerequisites)
+        prerequisites = split(needed, _BETWEEN_PREREQUISITES)
+        rule = Rule(targets, prerequisites, self.place, is_double_colon=statement.is_double_colon)
+        self.special.update(target.text for target in targets if target.text.startswith("."))
         for index, word in enumerate(prerequisites[:2]):
             if ":" in word.text and "%" in (pattern := prerequisites[0].text.partition(":")[0]):
                 after = word.part(word.text.index(":") + 1)
                 rule.pattern, rule.prerequisites = pattern, [after] * bool(after.text) + prerequisites[index + 1 :]
                 break
+        if ".SECONDEXPANSION" in self.special and any("$" in word.text for word in rule.prerequisites):
+            rule.second_expansion = word_of(join((word._replace(when=ALWAYS) for word in rule.prerequisites), " "))
         self.rules.append(rule)
 
 

@@ -23,8 +23,10 @@ from buildlint.model.values import (
     seen_from,
     under,
     unknown,
+    word_of,
 )
 from buildlint.readers.make import functions
+from buildlint.readers.make.patterns import substitute_endings
 from buildlint.readers.make.templates import Reference, Template
 from buildlint.readers.make.variables import BUILTIN, FROM_ENVIRONMENT, Variable, default_program
 from buildlint.readers.reading import Reading
@@ -104,7 +106,7 @@ class Expander(ABC):
             name, colon, change = word.text.partition(":")
             value = self.value_of(name, span) if UNKNOWN not in name else unknown(span)
             if colon and "=" in change:
-                value = functions.substitute_endings(value, word.part(len(name) + 1))
+                value = substitute_endings(value, word.part(len(name) + 1))
             pieces += under(value, word.when)
         return tuple(pieces)
 
@@ -142,8 +144,10 @@ class Expander(ABC):
             return plain(absolute(self.folder))
         if name == "OS" and self.reading.platform == "windows":
             return plain("Windows_NT")
+        if name == "MAKECMDGOALS":
+            return as_default_of(name, ())
         if name in BUILTIN or name in FROM_ENVIRONMENT:
-            return plain(BUILTIN.get(name, FROM_ENVIRONMENT.get(name, "")))
+            return self.expand_word(word_of(plain((BUILTIN | FROM_ENVIRONMENT)[name])))
         if name == "OS" or not name.isidentifier():
             return ()
         if self.misses_code:

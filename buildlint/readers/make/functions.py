@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from buildlint.files.tree import PROJECT_ROOT, absolute, resolve
@@ -28,6 +29,8 @@ from buildlint.model.values import (
 )
 from buildlint.readers.deciding import equals, holds
 from buildlint.readers.lookups import exists, matching
+from buildlint.readers.make.commands import output_of
+from buildlint.readers.make.patterns import by_pattern, each_word, stem_of
 from buildlint.readers.make.templates import split_arguments
 
 if TYPE_CHECKING:
@@ -44,7 +47,7 @@ _PATH_PARTS: dict[str, Callable[[str], str]] = {
     "suffix": lambda path: "".join(_SUFFIX.findall(path)),
 }
 _ARGUMENT_COUNTS = {"subst": 3, "patsubst": 3, "wordlist": 3, "foreach": 3, "if": 3, "and": 99, "or": 99, "call": 99}
-_ARGUMENT_COUNTS |= dict.fromkeys(("findstring", "filter", "filter-out", "word", "addprefix", "addsuffix"), 2)
+_ARGUMENT_COUNTS |= dict.fromkeys(("findstring", "filter", "filter-out", "word", "addprefix", "addsuffix", "join"), 2)
 
 
 def call(make: Expander, name: str, inside: Word, span: Span) -> Value:
@@ -55,13 +58,15 @@ def call(make: Expander, name: str, inside: Word, span: Span) -> Value:
         return _LAZY[name](make, raw, span)
     first, second, third = [*(make.expand_word(word) for word in raw[:3]), (), ()][:3]
     if name in _PATH_PARTS:
-        return _each_word(first, lambda word: word.with_text(_PATH_PARTS[name](word.text)).pieces)
+        return each_word(first, lambda word: word.with_text(_PATH_PARTS[name](word.text)).pieces)
     if name in ("addprefix", "addsuffix"):
-        return _each_word(second, lambda word: first + word.pieces if name == "addprefix" else word.pieces + first)
+        return each_word(second, lambda word: first + word.pieces if name == "addprefix" else word.pieces + first)
+    if name == "join":
+        return _each_text(first, lambda heads: _each_text(second, lambda tails: _joined(heads, tails)))
     if name == "subst":
         return _substituted(first, second, third)
     if name == "patsubst":
-        return _each_text(first, lambda old: _each_text(second, lambda new: _by_pattern(old.strip(), new, third)))
+        return _each_text(first, lambda old: _each_text(second, lambda new: by_pattern(old.strip(), new, third)))
     if name in ("filter", "filter-out"):
         return _filtered(make, first, second, name == "filter", span)
     if name == "findstring":
@@ -89,13 +94,6 @@ def _text(word: Word) -> str:
     return word.text
 
 
-def _each_word(value: Value, compute: Callable[[Word], Value]) -> Value:
-    pieces = [piece for word in split(value) for piece in under((Piece(" "), *compute(word)), word.when)]
-    if all(piece.when is ALWAYS for piece in pieces[:1]):
-        return tuple(pieces[1:])
-    return join(split(tuple(pieces)), " ")
-
-
 def _each_text(value: Value, compute: Callable[[Word], Value]) -> Value:
     return tuple(piece for word in alternatives(value) for piece in under(compute(word), word.when))
 
@@ -114,36 +112,6 @@ def _substituted(old: Value, new: Value, subject: Value) -> Value:
     else:
         parts = alternatives(subject)
     return _each_text(old, lambda word: tuple(p for part in parts for p in under(replaced(part, word.text), part.when)))
-
-
-def stem_of(pattern: str, name: str) -> tuple[int, int] | None:
-    """Where in a name the % of a pattern matches; None if the name does not match."""
-    prefix, percent, suffix = pattern.partition("%")
-    if not percent:
-        return (0, 0) if name == pattern else None
-    fits = len(name) >= len(prefix) + len(suffix) and name.startswith(prefix) and name.endswith(suffix)
-    return (len(prefix), len(name) - len(suffix)) if fits else None
-
-
-def _by_pattern(old: Word, new: Word, subject: Value) -> Value:
-    def replaced(word: Word) -> Value:
-        stem, percent = stem_of(old.text, word.text), new.text.find("%")
-        if stem is None:
-            return word.pieces
-        if percent < 0 or "%" not in old.text:
-            return new.pieces
-        return (*new.part(0, percent).pieces, *word.part(*stem).pieces, *new.part(percent + 1).pieces)
-
-    return _each_word(subject, replaced)
-
-
-def substitute_endings(value: Value, change: Word) -> Value:
-    """`$(NAME:old=new)`."""
-    equals_at = change.text.index("=")
-    old, new = change.part(0, equals_at), change.part(equals_at + 1)
-    if "%" not in old.text:
-        old, new = (word_of((*plain("%"), *word.pieces)) for word in (old, new))
-    return _by_pattern(old, new, value)
 
 
 def _is_setting(value: Value) -> bool:
@@ -204,9 +172,9 @@ def _paths(make: Expander, name: str, word: Word, span: Span) -> list[Word]:
     inside = resolve(make.folder, word.text) if word.known else None
     if inside is None:
         return [word if name == "abspath" else word.only_if(exists(make.reading, word, make.folder, span))]
-    if name != "wildcard":
-        return [word.with_text(absolute(inside))]
     paths = matching(make.reading, inside)
+    if name == "abspath" or (name == "realpath" and (paths or not inside)):
+        return [word.with_text(absolute(inside))]
     if not paths:
         return [word.only_if(exists(make.reading, word, make.folder, span))]
     is_absolute = word.text.startswith(PROJECT_ROOT)
@@ -276,11 +244,25 @@ def _eval(make: Expander, value: Value, span: Span) -> Value:
 
 
 def _shell(make: Expander, value: Value, span: Span) -> Value:
-    from buildlint.readers.shell import Shell
-
     make.spend(20)
-    output = Shell(make.reading, make.folder, system="make").output_of(value, make.when, span)
-    return tuple(piece._replace(text=piece.text.replace("\n", " ")) for piece in output)
+    return output_of(make.reading, value, make.folder, make.when, span)
+
+
+def _flavor(make: Expander, value: Value, span: Span) -> Value:
+    def flavor(name: Word) -> Value:
+        variable = make.variable(name.text)
+        return choose(variable.defined, plain("simple" if variable.is_simple else "recursive"), plain("undefined"))
+
+    return _each_text(value, flavor)
+
+
+def _value(make: Expander, value: Value, span: Span) -> Value:
+    return _each_text(value, lambda name: make.variable(name.text.strip()).unexpanded)
+
+
+def _joined(heads: Word, tails: Word) -> Value:
+    pairs = zip_longest(split(heads.pieces), split(tails.pieces), fillvalue=word_of(()))
+    return join((word_of(head.pieces + tail.pieces) for head, tail in pairs), " ")
 
 
 def _origin(make: Expander, value: Value, span: Span) -> Value:
@@ -297,4 +279,4 @@ def _origin(make: Expander, value: Value, span: Span) -> Value:
 
 
 _LAZY = {"if": _if, "or": _junction(True), "and": _junction(False), "foreach": _foreach, "call": _call, "error": _error}
-_OTHERS = {"eval": _eval, "shell": _shell, "origin": _origin}
+_OTHERS = {"eval": _eval, "shell": _shell, "origin": _origin, "flavor": _flavor, "value": _value}

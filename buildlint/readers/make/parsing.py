@@ -34,6 +34,7 @@ class Assignment:
 class Rule:
     targets: Template
     prerequisites: Template
+    is_double_colon: bool
 
 
 @dataclass(eq=False)
@@ -61,11 +62,11 @@ def parse(text: Word) -> list[Statement]:
     top: list[Statement] = []
     open_conditionals: list[Conditional] = []
     lines = (text.part(*match.span()) for match in _LOGICAL_LINE.finditer(text.text) if match[0].strip())
-    in_rule = False
+    in_rule, recipe_prefix = False, "\t"
     for raw in lines:
         body = open_conditionals[-1].arms[-1][2] if open_conditionals else top
-        if in_rule and raw.text.startswith("\t"):
-            body.append(RecipeLine(Template(raw.strip())))
+        if in_rule and raw.text.startswith(recipe_prefix):
+            body.append(RecipeLine(Template(raw.part(1).strip())))
             continue
         line = _cleaned(raw)
         keyword, rest = _keyword(line)
@@ -83,6 +84,8 @@ def parse(text: Word) -> list[Statement]:
             statements = list(_statements(line, lines))
             in_rule = any(isinstance(statement, Rule) for statement in statements)
             body += statements
+            if keyword == "" and line.text.startswith(".RECIPEPREFIX"):
+                recipe_prefix = line.text.partition("=")[2].strip()[:1] or "\t"
     return top
 
 
@@ -117,7 +120,9 @@ def _statements(line: Word, lines: Iterator[Word]) -> Iterator[Statement]:
     elif separator[0].endswith("="):
         yield _assignment(line, separator, modifiers)
     else:
-        yield from _rule(Template(line.part(0, separator.start())), line.part(separator.end()))
+        yield from _rule(
+            Template(line.part(0, separator.start()).strip("& ")), separator[0], line.part(separator.end())
+        )
 
 
 def _assignment(line: Word, separator: re.Match[str], modifiers: tuple[str, ...]) -> Assignment:
@@ -125,7 +130,7 @@ def _assignment(line: Word, separator: re.Match[str], modifiers: tuple[str, ...]
     return Assignment(Template(line.part(0, separator.start()).strip()), separator[0], Template(value), modifiers)
 
 
-def _rule(targets: Template, rest: Word) -> Iterator[Statement]:
+def _rule(targets: Template, colon: str, rest: Word) -> Iterator[Statement]:
     semicolon = find_outside_references(_SEMICOLON, rest.text)
     separator = find_outside_references(_SEPARATOR, rest.text)
     if separator and separator[0].endswith("=") and not (semicolon and semicolon.start() < separator.start()):
@@ -134,7 +139,7 @@ def _rule(targets: Template, rest: Word) -> Iterator[Statement]:
                 statement.targets = targets
                 yield statement
         return
-    yield Rule(targets, Template(rest.part(0, semicolon.start()) if semicolon else rest))
+    yield Rule(targets, Template(rest.part(0, semicolon.start()) if semicolon else rest), colon == "::")
     if semicolon:
         yield RecipeLine(Template(rest.part(semicolon.end()).strip()))
 

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
-from buildlint.model.values import Value, as_default_of, plain
+from buildlint.model.values import Value, as_default_of, plain, under
 from buildlint.readers.lookups import TOOLKIT_ROOT
 from buildlint.readers.make.templates import Template
 
@@ -19,9 +19,16 @@ BUILTIN = {
     "RM": "rm -f",
     "MAKE": "make",
     "SHELL": "/bin/sh",
-    "MAKECMDGOALS": "",
     "MAKEFLAGS": "",
     "MAKELEVEL": "0",
+    "OUTPUT_OPTION": "-o $@",
+    "COMPILE.c": "$(CC) $(CFLAGS) $(CPPFLAGS) -c",
+    "COMPILE.cc": "$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c",
+    "COMPILE.cpp": "$(COMPILE.cc)",
+    "LINK.o": "$(CC) $(LDFLAGS)",
+    "LINK.c": "$(CC) $(CFLAGS) $(CPPFLAGS) $(LDFLAGS)",
+    "LINK.cc": "$(CXX) $(CXXFLAGS) $(CPPFLAGS) $(LDFLAGS)",
+    "LINK.cpp": "$(LINK.cc)",
 }
 FROM_ENVIRONMENT = {"CUDA_HOME": TOOLKIT_ROOT, "CUDA_PATH": TOOLKIT_ROOT}
 
@@ -39,13 +46,25 @@ class Variable(NamedTuple):
     defined: Condition = NEVER
     is_simple: bool = False
     is_fixed: bool = False  # set on the command line, which beats the Makefile
+    overridden: Condition = NEVER  # set with `override`, which beats everything else
+
+    @property
+    def unexpanded(self) -> Value:
+        return tuple(
+            piece
+            for content, when, _ in self.parts
+            for piece in under(content.word.pieces if isinstance(content, Template) else content, when)
+        )
+
+    def removed(self, when: Condition) -> Variable:
+        return self.assigned(Part((), when), self.is_simple)._replace(defined=self.defined & ~when)
 
     def assigned(self, part: Part, is_simple: bool) -> Variable:
         if part.when is ALWAYS:
-            return Variable((part,), ALWAYS, is_simple, self.is_fixed)
+            return self._replace(parts=(part,), defined=ALWAYS, is_simple=is_simple)
         # A value that the Makefile itself goes on to change is no setting of the user's.
         kept = [Part(old.content, when) for old in self.parts if (when := old.when & ~part.when) is not NEVER]
-        return Variable((*kept, part), self.defined | part.when, is_simple, self.is_fixed)
+        return self._replace(parts=(*kept, part), defined=self.defined | part.when, is_simple=is_simple)
 
     def appended(self, part: Part) -> Variable:
         blank = Part(plain(" "), part.when & self.defined)

@@ -1,0 +1,42 @@
+"""What `$(shell ...)` prints."""
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+
+from buildlint.files.tree import resolve
+from buildlint.model.conditions import Condition
+from buildlint.model.source import Span
+from buildlint.model.values import Value, alternatives, plain
+from buildlint.readers.lookups import matching
+from buildlint.readers.reading import Reading
+
+# The usual way to list sources. Any other test, such as -prune, leaves the answer unknown.
+_FIND = re.compile(
+    r"\s*find((?: +[^-\s\\|]\S*){1,20})((?: +(?:-type f|-or?|\\[()]|-name \S+)){1,60})(?: +2> ?/dev/null)?(?: *\| *sort)?\s*"
+)
+
+
+def output_of(reading: Reading, command: Value, folder: str, when: Condition, span: Span) -> Value:
+    texts = alternatives(command)
+    find = _FIND.fullmatch(texts[0].text) if len(texts) == 1 and texts[0].known else None
+    if find and (paths := _found(reading, folder, find[1].split(), re.findall(r"-name (\S+)", find[2]))):
+        return plain(" ".join(paths), span)
+
+    from buildlint.readers.shell import Shell
+
+    output = Shell(reading, folder, system="make").output_of(command, when, span)
+    return tuple(piece._replace(text=piece.text.replace("\n", " ")) for piece in output)
+
+
+def _found(reading: Reading, folder: str, starts: list[str], names: list[str]) -> list[str]:
+    patterns = [name.strip("'\"").replace("\\", "") for name in names]
+    found = []
+    for start in (start.strip("'\"") for start in starts):
+        inside = resolve(folder, start)
+        if inside is None:
+            return []
+        for path in matching(reading, posixpath.join(inside, "*"), recursive=True):
+            if any(fnmatchcase(posixpath.basename(path), pattern) for pattern in patterns):
+                found.append(posixpath.join(start, path[len(inside) :].lstrip("/")))
+    return found
