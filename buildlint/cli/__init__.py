@@ -1,6 +1,8 @@
 """The command line. Each command is a module with `add_arguments(parser)` and `run(arguments) -> int`."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -23,6 +25,7 @@ _TROUBLE = 2
 # What a shell reports for a program that the signal ended.
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class Parser(argparse.ArgumentParser):
@@ -31,7 +34,14 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _collect_garbage_rarely()
     return without_traceback(lambda: _run(list(sys.argv[1:] if argv is None else argv)))
+
+
+def _collect_garbage_rarely() -> None:
+    """Nearly all that a run builds lives to its end, so looking for cycles as often as Python does is wasted."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
+    atexit.register(gc.freeze)  # spares the last collection
 
 
 def without_traceback(command: Callable[[], int], complaint: str = "buildlint: error: ") -> int:
