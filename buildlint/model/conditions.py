@@ -90,6 +90,10 @@ class Condition:
         return result
 
     def __or__(self, other: Condition) -> Condition:
+        if self is NEVER or other is ALWAYS or self is other:
+            return other
+        if other is NEVER or self is ALWAYS:
+            return self
         return ~(~self & ~other)
 
     def __bool__(self) -> bool:
@@ -101,7 +105,7 @@ class Condition:
         return f"({self.atom.label} ? {self.then!r} : {self.otherwise!r})"
 
     def implies(self, other: Condition) -> bool:
-        return self & ~other is NEVER
+        return other is ALWAYS or self is other or self & ~other is NEVER
 
     def atoms(self) -> list[Atom]:
         """The atoms that the condition depends on, oldest first."""
@@ -151,7 +155,8 @@ def _node(atom: Atom, otherwise: Condition, then: Condition) -> Condition:
         return then
     node = atom.nodes.get((otherwise, then))
     if node is None:
-        node = atom.nodes[otherwise, then] = Condition(atom.rank, max(otherwise.depth, then.depth) + 1)
+        depth = otherwise.depth if otherwise.depth > then.depth else then.depth
+        node = atom.nodes[otherwise, then] = Condition(atom.rank, depth + 1)
         node.atom, node.otherwise, node.then = atom, otherwise, then
     return node
 

@@ -16,6 +16,7 @@ from buildlint.model.source import Span
 
 UNKNOWN = "\ufffc"  # stands in a text for a stretch that cannot be known, such as a command's output
 MAX_ALTERNATIVES = 32
+MAX_COMBINATIONS = 128  # further words that one value may give by combining pieces under different conditions
 LONG_ROW = 32  # pieces; in a longer value, a separator that no file holds always separates
 MAX_PIECES = 20_000
 MAX_LENGTH = 1_000_000
@@ -245,21 +246,45 @@ def split(value: Value, separator: re.Pattern[str] = BLANKS) -> list[Word]:
     if len(value) == 1 and not separator.search(value[0].text):
         text, span, when, setting = value[0]
         return [Word(text, (Piece(text, span, ALWAYS, setting),), when)] if text else []
+    if (words := _split_definite(value, separator)) is not None:
+        return words
     splitter = _Splitter()
     begins_word = _word_boundaries(value, separator)
     for index, piece in enumerate(value):
         if splitter.open and begins_word[index]:
             splitter.end_word(ALWAYS)
-        stands_alone = begins_word[index + 1] and not splitter.open
-        start = 0
-        for end, after in (*(match.span() for match in separator.finditer(piece.text)), (len(piece.text), 0)):
-            if end > start:
-                (splitter.add if stands_alone else splitter.extend)(piece.part(start, end))
-            if after and splitter.open:
+        take = splitter.add if begins_word[index + 1] and not splitter.open else splitter.extend
+        start, length = 0, len(piece.text)
+        while start < length and (match := separator.search(piece.text, start)):
+            if match.start() > start:
+                take(piece.part(start, match.start()))
+            if splitter.open:
                 splitter.end_word(piece.when)
-            start = after
+            start = match.end()
+        if start < length:
+            take(piece.part(start, length) if start else piece)
     splitter.end_word(ALWAYS)
     return splitter.words()
+
+
+def _split_definite(value: Value, separator: re.Pattern[str]) -> list[Word] | None:
+    """The quick way, for a value whose pieces all have one condition. None for any other."""
+    when = value[0].when if value else ALWAYS
+    for piece in value:
+        if piece.when is not when:
+            return None
+    rows: list[list[Piece]] = [[]]
+    for piece in value:
+        bare = piece if when is ALWAYS else Piece(piece.text, piece.span, ALWAYS, piece.setting)
+        start, length = 0, len(piece.text)
+        while start < length and (match := separator.search(piece.text, start)):
+            if match.start() > start:
+                rows[-1].append(bare.part(start, match.start()))
+            rows.append([])
+            start = match.end()
+        if start < length:
+            rows[-1].append(bare.part(start, length) if start else bare)
+    return [word_of(tuple(row), when) for row in rows if row]
 
 
 def _word_boundaries(value: Value, separator: re.Pattern[str]) -> list[bool]:
@@ -288,6 +313,7 @@ class _Splitter:
         self.ended: dict[tuple[int, Value], Condition] = {}
         self.whole: list[tuple[int, Word]] = []
         self.begun = 0
+        self.last_condition = ALWAYS
 
     def add(self, piece: Piece) -> None:
         """A piece that is a word by itself."""
@@ -298,6 +324,11 @@ class _Splitter:
         )
 
     def extend(self, piece: Piece) -> None:
+        if piece.when is not ALWAYS and piece.when is not self.last_condition:
+            self.last_condition = piece.when
+            # Summarised conditions no longer exclude each other, and splitting and joining would multiply the words.
+            if len(self.ended) > MAX_COMBINATIONS + self.begun:
+                self.end_word(ALWAYS)
         if self.open:
             self.open = [
                 (order, pieces, when)
@@ -317,7 +348,9 @@ class _Splitter:
         still_open = []
         for order, pieces, when in self.open:
             if (ends := when & condition) is not NEVER:
-                self.ended[order, pieces] = self.ended.get((order, pieces), NEVER) | ends
+                key = order, pieces
+                if (before := self.ended.setdefault(key, ends)) is not ends:
+                    self.ended[key] = before | ends
             if ends is not when:
                 still_open.append((order, pieces, when & ~condition))
         self.open = still_open

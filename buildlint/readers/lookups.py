@@ -1,7 +1,7 @@
 """Whether a path exists, for the file tests of every language."""
 
 import re
-from fnmatch import fnmatchcase
+from fnmatch import translate
 
 from buildlint.files.tree import PROJECT_ROOT, resolve
 from buildlint.knowledge.cuda import header_part, library_part
@@ -14,6 +14,7 @@ from buildlint.readers.reading import Reading
 TOOLKIT_ROOT = "/usr/local/cuda"  # what variables such as CUDA_HOME stand for
 
 _LIBRARY_FILE = re.compile(r"lib([\w+-]+?)\*?(?:\.(?:so|a|dylib)[\d.*]*|\.?\*)|([\w+-]+)\.(?:lib|dll)")
+_WILDCARD = re.compile(r"[*?[]")
 _IN_TOOLKIT = re.compile(r"cuda|nvidia|nvcc", re.IGNORECASE)
 
 
@@ -54,7 +55,7 @@ def exists(reading: Reading, path: Word, folder: str, test: Span) -> Condition:
 def matching(reading: Reading, pattern: str, recursive: bool = False) -> list[str]:
     """The project's files and folders that a glob pattern matches. With `recursive`, the last part at any depth."""
     folders = reading.tree.folders
-    if not recursive and not any(mark in pattern for mark in "*?["):
+    if not recursive and not _WILDCARD.search(pattern):
         return [pattern] if pattern in reading.tree.paths or pattern in folders else []
     parts = pattern.split("/")
     if recursive:
@@ -65,10 +66,11 @@ def matching(reading: Reading, pattern: str, recursive: bool = False) -> list[st
             found = list(dict.fromkeys(found))
             for parent in found:  # grows as it goes
                 found += (child for name in folders.get(parent, ()) if (child := _joined(parent, name)) in folders)
+        elif _WILDCARD.search(part):
+            fits = re.compile(translate(part)).match
+            found = [_joined(parent, name) for parent in found for name in filter(fits, folders.get(parent, ()))]
         else:
-            found = [
-                _joined(parent, name) for parent in found for name in folders.get(parent, ()) if fnmatchcase(name, part)
-            ]
+            found = [_joined(parent, part) for parent in found if part in folders.get(parent, ())]
     return sorted(set(found))
 
 

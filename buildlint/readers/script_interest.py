@@ -103,8 +103,13 @@ def script_files(tree: Tree) -> dict[str, bool]:
     usage = usage_of(tree)
     if usage.scripts is None:
         paths = [*tree.of_kind("shell"), *(path for path in tree.of_kind("no-suffix") if _has_shebang(tree, path))]
-        usage.scripts = {path: is_interesting(tree.data(path)) for path in paths}
+        usage.scripts = {path: not _is_libtool(path) and is_interesting(tree.data(path)) for path in paths}
     return usage.scripts
+
+
+def _is_libtool(path: str) -> bool:
+    """Its thousands of lines name nvcc, but are the same in every project."""
+    return path.rpartition("/")[2] in ("ltmain.sh", "libtool")
 
 
 def _has_shebang(tree: Tree, path: str) -> bool:

@@ -29,6 +29,7 @@ MAX_REFERENCE_DEPTH = 20
 MAX_UNCERTAIN_POSITIONS = 6
 
 _SPECIAL = re.compile(r"\$(?:ENV|CACHE)?\{|\}|\\.|@\w+@", re.DOTALL)
+_ONE_REFERENCE = re.compile(r"\$\{(\w+)\}")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 Lookup = Callable[[str, str, Span], Value]  # from "", "ENV" or "CACHE", a name, and the place of the reference
@@ -46,14 +47,18 @@ class Argument(NamedTuple):
     def of(cls, value: Value, quoted: bool) -> Argument:
         if len(value) == 1 and value[0].when is ALWAYS:
             return cls(value, quoted, value[0].text)
-        definite = all(piece.when is ALWAYS or not piece.text for piece in value)
-        return cls(value, quoted, "".join([piece.text for piece in value]) if definite else UNKNOWN)
+        for piece in value:
+            if piece.when is not ALWAYS and piece.text:
+                return cls(value, quoted, UNKNOWN)
+        return cls(value, quoted, "".join([piece.text for piece in value]))
 
 
 def expand(token: Token, lookup: Lookup) -> Argument:
     text = token.span.text
     if token.kind == "bracket" or ("$" not in text and "\\" not in text and "@" not in text):
         return Argument((Piece(text, token.span),), token.kind != "unquoted", text)
+    if whole := _ONE_REFERENCE.fullmatch(text):
+        return Argument.of(lookup("", whole[1], token.span), token.kind == "quoted")
     return Argument.of(expand_text(token.span, lookup), token.kind == "quoted")
 
 

@@ -88,13 +88,14 @@ class Solving:
 
     def finish(self) -> None:
         from_pytorch_channel, conda_cuda = self._prefers_pytorch_channel(), self._conda_cuda()
+        index_tags = {tag for index in self.solve.indexes if (tag := build_tag(index))}
         for entry in self.entries:
             if entry.name == "nvcc" and entry.versions == ANY:
                 entry = self._with_labelled_version(entry)
             if entry.name != "torch":
                 self._add_fact(entry)
             elif entry.ecosystem == "pypi":
-                self._add_wheel(entry)
+                self._add_wheel(entry, {entry.build} if entry.build else index_tags)
             elif entry.channel or not _may_be_from_own_channel(entry):
                 self._add_fact(entry, conda_cuda)
             else:
@@ -123,13 +124,12 @@ class Solving:
         label = _CUDA_LABEL.search(" ".join(channels))
         return entry._replace(versions=starting_with(parse_version(label[1])[:2])) if label else entry
 
-    def _add_wheel(self, entry: Entry) -> None:
-        tags = {entry.build} if entry.build else {tag for index in self.solve.indexes if (tag := build_tag(index))}
+    def _add_wheel(self, entry: Entry, tags: set[str]) -> None:
         if self._pins_torch_companion or not tags <= set(replacement_wheel()[1]):
             entry = entry._replace(edit=None)
         # Beside PyPI, an index supplies the wheel only when the pin keeps newer releases out.
         is_certain = entry.build or self.replaces_pypi or (entry.versions and len(entry.versions.series) == 2)
-        self._add_fact(entry, cuda_of_tag(tags.pop()) if len(tags) == 1 and is_certain else ())
+        self._add_fact(entry, cuda_of_tag(*tags) if len(tags) == 1 and is_certain else ())
 
     def _add_fact(self, entry: Entry, cuda: Version = ()) -> None:
         span = entry.span or (self.site.use if self.site else None)

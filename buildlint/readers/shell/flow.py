@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
 from buildlint.model.source import Span
-from buildlint.model.values import seen_from, unknown, word_of
+from buildlint.model.values import Word, seen_from, unknown, word_of
 from buildlint.readers.deciding import holds
 from buildlint.readers.script_interest import does_work, is_interesting
 from buildlint.readers.shell import predicates, simple, syntax
@@ -23,6 +23,7 @@ _CHANGES_STATE = re.compile(
     r"[\w\]+]=(?!=)|\(\(|\(\)|<<|>>|\$\?"
     r"|\b(?:exit|return|break|continue|cd|pushd|popd|shift|set|unset|read|export|local|let|for|function|printf)\b"
 )
+_PLAIN_HEADER = re.compile(r"(?!.*nvt).*\.(?:h|hh|hpp|cuh)", re.IGNORECASE)
 _READS_ARGUMENTS = re.compile(r"\$\{?[#1@*]|\bgetopts\b")
 
 
@@ -172,11 +173,16 @@ def _for(shell: Shell, node: syntax.For, when: Condition) -> None:
     else:
         words = [word_of(unknown(_span(shell, node)))] if arguments is None else visible(arguments, when)
     with shell.catching("break"):
-        for word in words:
+        for word in words if len(words) <= MAX_TURNS or shell.output is not None else _without_plain_headers(words):
             turn = _alive(shell, when & word.when)
             shell.variables.assign(node.name, word.pieces, ALWAYS if turn is not NEVER else NEVER)
             with shell.catching("continue"):
                 block(shell, node.body, turn)
+
+
+def _without_plain_headers(words: list[Word]) -> list[Word]:
+    """A long loop over headers only installs them. Its first turns stand for the rest."""
+    return words[:MAX_TURNS] + [word for word in words[MAX_TURNS:] if not _PLAIN_HEADER.fullmatch(word.text)]
 
 
 def _while(shell: Shell, node: syntax.While, when: Condition) -> None:

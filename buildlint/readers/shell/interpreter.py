@@ -23,6 +23,7 @@ from buildlint.readers.shell.variables import Saved, Variables, read_setting
 from buildlint.readers.shell.workspace import Workspace
 
 MAX_CALL_DEPTH = 12
+MAX_OUTPUT_CONDITIONS = 64  # in the output of one `$(...)`
 
 OnCommand = Callable[[Sequence[Word], Condition], Condition | None]
 
@@ -132,7 +133,8 @@ class Shell:
         child = self.subshell()
         child.output = []
         self.status = child.outcome(flow.block(child, body, when))
-        return _without_line_end(child.output, when) if body else unknown(span)
+        is_tangled = len({piece.when for piece in child.output}) > MAX_OUTPUT_CONDITIONS
+        return _without_line_end(child.output, when) if body and not is_tangled else unknown(span)
 
     def print(self, value: Value, when: Condition) -> None:
         if self.output is not None:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
-from buildlint.model.values import Value, Word, under
+from buildlint.model.values import Value, Word, under, unknown
 
 MAX_WORDS = 5000
+MAX_CANDIDATES = 64  # words that may stand at one position
 
 
 def visible(words: Sequence[Word], reached: Condition) -> list[Word]:
@@ -41,8 +42,16 @@ def without_first(words: Sequence[Word], count: int = 1) -> list[Word]:
     return rest
 
 
+def has_many_candidates(words: Sequence[Word], index: int) -> bool:
+    """Too many words may stand at the position to follow each."""
+    reach = index + MAX_CANDIDATES
+    return len(words) > reach and sum(word.when is ALWAYS for word in words[:reach]) <= index
+
+
 def item(words: Sequence[Word], index: int) -> Value:
-    rest = without_first(words, index)
+    if has_many_candidates(words, index):
+        return unknown()
+    rest = without_first(words[: index + MAX_CANDIDATES], index)
     return tuple(piece for at, when in each_first(rest) for piece in under(rest[at].pieces, when))
 
 

@@ -9,7 +9,7 @@ from buildlint.model.values import UNKNOWN, plain, unknown, word_of
 from buildlint.readers.arithmetic import calculate
 from buildlint.readers.lookups import TOOLKIT_ROOT, nvtx_part_at
 from buildlint.readers.shell.call import Call, Handler
-from buildlint.readers.shell.lists import each_first
+from buildlint.readers.shell.lists import each_first, has_many_candidates
 from buildlint.readers.shell.machine import KERNELS
 from buildlint.readers.shell.predicates import path_exists
 
@@ -50,8 +50,12 @@ def _which(call: Call) -> Condition:
 
 def _path_part(call: Call) -> Condition:
     """`dirname`, `basename`, `realpath` and `readlink`."""
-    for index, when in each_first(call.operands, call.when):
-        word = call.operands[index]
+    operands = call.operands
+    if has_many_candidates(operands, 0):
+        _print_line(call, UNKNOWN)
+        return ALWAYS
+    for index, when in each_first(operands, call.when):
+        word = operands[index]
         text = word.text
         if call.program == "dirname":
             text = posixpath.dirname(text.rstrip("/")) or ("." if word.known else UNKNOWN)
