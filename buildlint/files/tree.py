@@ -91,6 +91,10 @@ class Tree:
                 self.skip(path, str(error))
         return self._texts[path]
 
+    def _leads_into_submodule(self, link: str) -> bool:
+        target = resolve(posixpath.dirname(link), os.readlink(f"{self.root}/{link}")) or ""
+        return any(target.startswith(f"{submodule}/") for submodule in self.submodules)
+
     def _read(self, path: str, head: int = 0) -> bytes:
         try:
             # Without O_NONBLOCK, opening a named pipe waits for a writer.
@@ -110,6 +114,8 @@ class Tree:
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not os.path.islink(f"{self.root}/{path}"):
                 return b""  # left out of a sparse checkout
+            if isinstance(error, FileNotFoundError) and self._leads_into_submodule(path):
+                return b""  # one that is not checked out
             raise Unreadable((error.strerror or str(error)).lower()) from None
         if not head:
             data = self._as_edited(path, data)

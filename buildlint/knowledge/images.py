@@ -9,7 +9,7 @@ from buildlint.model.toolchain import Tool
 from buildlint.model.versions import Version, parse_version
 
 _NUMBERS = re.compile(r"[0-9]{1,2}\.[0-9]{1,2}(?:\.[0-9]+)?(?![0-9\ufffc])")
-_CUDA_IN_NAME = re.compile(r"cuda[-_:]?([0-9]{1,2})(?:\.([0-9])|([0-9]))(?![0-9\ufffc])")
+_CUDA_IN_NAME = re.compile(r"cuda[-_:]?(9|1[0-9])(?:[-._]([0-9])|([0-9]))(?![0-9\ufffc])")
 _CUDA_MAJOR_IN_NAME = re.compile(r"cuda(1[1-9])(?![0-9.\ufffc])")
 _MONTH = re.compile(r"[0-9]{2}\.[0-9]{2}(?![0-9])")
 
@@ -38,7 +38,7 @@ def image_versions(repository: str, tag: str) -> list[ImageVersion]:
     found = []
     if leading and (owner, name) == ("pytorch", "pytorch"):
         found.append(ImageVersion("torch", parse_version(leading[0]), 0))
-    if owner in ("pytorch", "rapidsai", "nvidia") and (cuda := _cuda_in(f"{name}:{tag}")):
+    if cuda := _cuda_in(f"{name}:{tag}"):
         found.append(ImageVersion("cuda", cuda[0], max(cuda[1] - len(name) - 1, 0)))
     return found
 

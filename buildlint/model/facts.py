@@ -36,6 +36,8 @@ class Target:
     # Further holders of flags that apply here, such as the CMake directory or a linked library's interface.
     inherits: list[tuple[Target, Condition]] = field(default_factory=list)
     cmake_minimum: Version = ()
+    lacks_cuda_targets: bool = False  # its CMake project never loads FindCUDAToolkit
+    is_for_nvcc: bool | None = None  # where the build system settles which compiler its sources get
     hipified: bool = False  # PyTorch rewrites its sources for ROCm
     main_file: str = ""  # of a target that is one translation unit
 

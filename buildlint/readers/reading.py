@@ -13,6 +13,7 @@ from buildlint.model.source import Span
 from buildlint.model.toolchain import NvtxPart, Platform, Tool
 from buildlint.model.values import Piece, Value, unknown
 from buildlint.model.versions import Version, dotted
+from buildlint.readers.time_limit import time_limit
 
 _QUOTE_LENGTH = 100
 
@@ -36,7 +37,8 @@ class Reading:
     def guarded(self, path: str) -> Iterator[None]:
         """Lists the file as skipped if reading it fails, so that one file never takes the run down."""
         try:
-            yield
+            with time_limit():
+                yield
         except Unreadable as error:
             self.tree.skip(path, str(error))
         except RecursionError:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.builds import skipped
 from tests.support.marked import assert_marked
-from tests.support.projects import load, write
+from tests.support.projects import findings, load, write
 
 HEAD = (
     "cmake_minimum_required(VERSION 3.25)\nproject(app C)\nfind_package(CUDAToolkit REQUIRED)\n"
@@ -200,6 +200,17 @@ def test_a_configured_header_follows_its_variable(tmp_path, default, mark, line)
         "set_source_files_properties(main.c PROPERTIES LANGUAGE CUDA)\nadd_library(a main.c)",
         "set(CMAKE_CUDA_ARCHITECTURES 70) # warning\nif(GPU)\nadd_library(a kernel.cu)\nendif()",
         "add_custom_target(ptx ALL COMMAND ${CMAKE_CUDA_COMPILER} -ptx -arch=sm_70 kernel.cu) # error",
+        "set(CMAKE_BUILD_TYPE Release)\nset(CUDA_NVCC_FLAGS_RELEASE -arch=sm_50) # error\n"
+        "find_package(CUDA)\ncuda_add_library(a kernel.cu)",
+        "set(n 70) # warning\nif(EXISTS probe)\nexecute_process(COMMAND ./probe OUTPUT_VARIABLE n)\nendif()\n"
+        "set(CMAKE_CUDA_ARCHITECTURES ${n})\nadd_library(a kernel.cu)",
+        "set(CMAKE_CUDA_ARCHITECTURES 70 80) # error\nlist(TRANSFORM CMAKE_CUDA_ARCHITECTURES APPEND -virtual AT -1)\n"
+        "add_library(a kernel.cu)",
+        "find_package(CUDA)\ncuda_select_nvcc_arch_flags(F Common) # error\ncuda_add_library(a kernel.cu OPTIONS ${F})",
+        "execute_process(COMMAND nvcc -arch=sm_50 t.cu RESULT_VARIABLE status)\nadd_library(a kernel.cu)\n"
+        "if(status EQUAL 0)\ntarget_compile_options(a PRIVATE -arch=sm_50)\nendif()",
+        "check_compiler_flag(CUDA -arch=sm_50 OK)\nif(OK)\nset(CMAKE_CUDA_FLAGS -arch=sm_50)\nendif()\n"
+        "add_library(a kernel.cu)",
         "set(n 70 80)\nlist(FILTER n EXCLUDE REGEX ^7)\nset(CMAKE_CUDA_ARCHITECTURES ${n})\nadd_library(a kernel.cu)",
     ],
 )
@@ -299,3 +310,9 @@ def test_later_flags_do_not_undo_the_choice_of_host_compiler(tmp_path):
 
 def test_a_fragment_sees_the_toolkits_version(tmp_path):
     check(tmp_path, {"nvtx.cmake": "if(CUDAToolkit_VERSION VERSION_LESS 12.9)\nLINK()\nendif()\n"})
+
+
+def test_no_fix_names_a_target_of_a_package_that_is_never_found(tmp_path):
+    own = "find_library(L nvToolsExt)\nif(L)\nadd_library(CUDA::nvToolsExt UNKNOWN IMPORTED)\nendif()\n"
+    top = HEAD.replace("find_package(CUDAToolkit REQUIRED)\n", own) + LINK
+    assert [finding.fix for finding in findings(tmp_path, {"CMakeLists.txt": top}, cuda="13.0")] == [None]

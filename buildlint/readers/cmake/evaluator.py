@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 from buildlint.files.kinds import kind_of
 from buildlint.files.tree import absolute
-from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.errors import Unreadable
 from buildlint.model.values import UNKNOWN, Value, Word, alternatives, plain, under, unknown, word_of
 from buildlint.readers.cmake import predicates
@@ -64,18 +64,7 @@ class Evaluator(State):
         self.set_text("CMAKE_CURRENT_BINARY_DIR", f"{BUILD_ROOT}/{folder}".rstrip("/"))
 
     def end_directory(self) -> None:
-        build_type = self.scope.get("CMAKE_BUILD_TYPE").value + self.cache.get("CMAKE_BUILD_TYPE").value
-        for key in _FLAG_KEYS:
-            self.directory.flags[key] = self._stored(f"CMAKE_{key}_FLAGS")
-            for name in ("Release", "RelWithDebInfo", "Debug"):
-                if flags := self._stored(f"CMAKE_{key}_FLAGS_{name.upper()}"):
-                    chosen = any_of(piece.when for piece in build_type if piece.text.lower() == name.lower())
-                    chosen |= self.reading.switch(f"CMAKE_BUILD_TYPE={name}")
-                    self.directory.flags[key] += (*plain(" "), *under(flags, chosen))
-
-    def _stored(self, name: str) -> Value:
-        variable = self.scope.get(name)
-        return variable.value + under(self.cache.get(name).value, ~variable.defined)
+        self.directory.flags = {key: self.flags_in_force(f"CMAKE_{key}_FLAGS") for key in _FLAG_KEYS}
 
     def run_file(self, path: str) -> None:
         self.sources.claimed.add(path)

@@ -69,7 +69,9 @@ class Generation:
             self._read_directory(directory, used.get("CUDA", {}))
 
     def _new_target(self, folder: str) -> Target:
-        return Target("cmake", folder, cmake_minimum=self.state.cmake_minimum)
+        state = self.state
+        has_module = state.misses_code or "CUDAToolkit" in state.packages or "Torch" in state.packages
+        return Target("cmake", folder, cmake_minimum=state.cmake_minimum, lacks_cuda_targets=not has_module)
 
     def _part(self, owner: Holder | Directory, key: str) -> Target:
         if (owner, key) not in self._parts:
@@ -196,6 +198,7 @@ class Generation:
             *settings(language),
         ]
         unit.inherits = [(part, ALWAYS) for part in parts]
+        unit.is_for_nvcc = language in ("CUDA", FIND_CUDA)
         if language != FIND_CUDA:
             self._read_standard(target, language, Site(target.use, standard))
         return unit

@@ -163,7 +163,10 @@ class _Test:
                 span = word.span() or self.span
                 defined = self.state.defined(word.text)
                 is_written = (
-                    may_be_set and span.file is self.span.file and self.span.start <= span.start < self.span.end
+                    may_be_set
+                    and span.file is self.span.file
+                    and self.span.start <= span.start < self.span.end
+                    and word.span() is not None
                 )
                 is_builtin = word.text.startswith("CMAKE_")
                 if self.state.when.implies(defined) or (
@@ -231,7 +234,12 @@ class _Test:
     def exists(self, path: Word) -> Condition:
         if not is_true(path.text):
             return self.reading.switch(f"{path.setting}=...", ("changed", path.setting)) if path.setting else NEVER
-        return exists(self.reading, path, self.state.folder, self.span)
+        found = exists(self.reading, path, self.state.folder, self.span)
+        name = path.text.rstrip("/").rpartition("/")[2]
+        # A relative path starts from wherever CMake is run, and the configure step makes files of its own.
+        if found is NEVER and (not path.text.startswith("/") or name in self.state.written_files or name == ".git"):
+            return self.reading.undecided(self.span, ("exists", path.text))
+        return found
 
     def defined(self, name: str) -> Condition:
         if name.startswith("CACHE{"):

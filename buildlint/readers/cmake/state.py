@@ -40,6 +40,7 @@ class State(Variables, ABC):
         self.include_guards: dict[str, Condition] = {}
         self.tested: set[Atom] = set()  # what the if() commands of a fragment depend on
         self.dead: set[Command] = set()  # the first commands of dead branches
+        self.written_files: set[str] = set()  # the names of files and folders that this run may have made
         self.stops: list[Condition] = []
         self.lacks_find_cuda = NEVER  # a search for it has failed, so its commands do not exist
         self.torch_searches: list[FindsTorch] = []
@@ -62,6 +63,9 @@ class State(Variables, ABC):
         if path not in self.single_sources:
             self.single_sources[path] = CMakeTarget(self.directory, use, Holder(self.folder), Holder(self.folder))
         return self.single_sources[path]
+
+    def note_written(self, call: Call) -> None:
+        self.written_files.update(argument.text.rstrip("/").rpartition("/")[2] for argument in call.arguments)
 
     def stop(self, condition: Condition, use: Span) -> None:
         self.stops.append(self.when & condition)

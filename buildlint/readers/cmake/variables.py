@@ -1,7 +1,7 @@
 """What a name stands for: a normal variable, a cache entry, or what is assumed of a variable that nothing sets."""
 
 from buildlint.knowledge.cmake import cmake_has
-from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
 from buildlint.model.source import Span
 from buildlint.model.values import LONG_ROW, Piece, Value, choose, is_filled, plain, seen_from, under, unknown
 from buildlint.readers.cmake.builtin_variables import (
@@ -15,6 +15,7 @@ from buildlint.readers.lookups import TOOLKIT_ROOT
 from buildlint.readers.reading import Reading
 
 _NVTX_VARIABLE = "CUDA_nvToolsExt_LIBRARY"
+_BUILD_TYPES = ("Release", "RelWithDebInfo", "MinSizeRel", "Debug")
 _TOOLKIT_ENVIRONMENT = {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDAToolkit_ROOT"}
 
 
@@ -69,6 +70,19 @@ class Variables:
             fallback += seen_from(under(self._assumed(name, reference), ~cached.defined), self.when)
         return fallback
 
+    def flags_in_force(self, name: str) -> Value:
+        """A variable such as CMAKE_CXX_FLAGS, followed by the one for the build type."""
+        flags, build_type = self._stored(name), self._stored("CMAKE_BUILD_TYPE")
+        for kind in _BUILD_TYPES:
+            if extra := self._stored(f"{name}_{kind.upper()}"):
+                chosen = any_of(piece.when for piece in build_type if piece.text.lower() == kind.lower())
+                flags += (*plain(" "), *under(extra, chosen | self.reading.switch(f"CMAKE_BUILD_TYPE={kind}")))
+        return flags
+
+    def _stored(self, name: str) -> Value:
+        variable = self.scope.get(name)
+        return variable.value + under(self.cache.get(name).value, ~variable.defined)
+
     def defined(self, name: str) -> Condition:
         """The project, or the user with -D, has set it."""
         return self.scope.get(name).defined | self.cache.get(name).defined
@@ -88,7 +102,13 @@ class Variables:
             self._foreign_prefixes += (prefix.upper(),)
 
     def set(self, name: str, value: Value) -> None:
-        self.scope.set(name, value, self.when)
+        when = self.when
+        is_detected = any(piece.span is None and piece.text[:1].isdigit() for piece in value[:4])
+        if is_detected and name in self._switches and self.scope.get(name).defined is NEVER:
+            # `if(NOT X)` and a version that CMake has detected: a user who sets X is just stating the same.
+            (is_given,) = self.reading.switch(f"{name}=...", ("changed", name)).atoms()
+            when = when.given(is_given, False)
+        self.scope.set(name, value, when)
 
     def set_text(self, name: str, text: str) -> None:
         self.scope.set(name, plain(text), self.when)

@@ -4,8 +4,8 @@ import posixpath
 import re
 
 from buildlint.files.tree import PROJECT_ROOT
-from buildlint.model.conditions import ALWAYS, Condition, all_of
-from buildlint.model.values import UNKNOWN, plain, unknown, word_of
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of, constant
+from buildlint.model.values import UNKNOWN, alternatives, join, plain, unknown, word_of
 from buildlint.readers.arithmetic import calculate
 from buildlint.readers.lookups import TOOLKIT_ROOT, nvtx_part_at
 from buildlint.readers.shell.call import Call, Handler
@@ -13,6 +13,7 @@ from buildlint.readers.shell.lists import each_first, has_many_candidates
 from buildlint.readers.shell.machine import KERNELS
 from buildlint.readers.shell.predicates import path_exists
 
+_MAX_OPERANDS = 40
 _MAX_SEQUENCE = 256
 _ASSUMED_PRESENT = re.compile(r"nvcc|cmake|make|g?cc|[gc]\+\+|python3?|pip3?")
 
@@ -86,6 +87,19 @@ def _list(call: Call) -> Condition | None:
     return ALWAYS if call.program == "find" else all_of(exists | ~path.when for path, exists in found)
 
 
+def _expr(call: Call) -> Condition | None:
+    if len(call.arguments) > _MAX_OPERANDS:
+        _print_line(call, UNKNOWN)
+        return None
+    is_true = NEVER
+    for expression in alternatives(join(call.arguments, " ")):
+        # expr compares decimals as text.
+        number = None if "." in expression.text else calculate(expression.text.replace(" = ", " == "))
+        _print_line(call, UNKNOWN if number is None else str(number), expression.when)
+        is_true |= expression.when & (call.undecided() if number is None else constant(number))
+    return is_true
+
+
 def _seq(call: Call) -> None:
     numbers = [calculate(text) for text in call.texts]
     known = [number for number in numbers if number is not None]
@@ -107,6 +121,7 @@ HANDLERS: dict[str, Handler] = {
     "pwd": lambda call: _print_line(call, call.shell.directory),
     "git": _git,
     "seq": _seq,
+    "expr": _expr,
     **dict.fromkeys(("uname", "arch"), _uname),
     **dict.fromkeys(("which", "command", "type", "hash"), _which),
     **dict.fromkeys(("dirname", "basename", "realpath", "readlink"), _path_part),

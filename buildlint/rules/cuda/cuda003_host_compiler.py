@@ -2,6 +2,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
+from buildlint.files.kinds import kind_of
 from buildlint.knowledge.cuda import cuda_release, cuda_releases
 from buildlint.model.conditions import ALWAYS, Condition, any_of, undecided, where
 from buildlint.model.facts import Environment, Fact, RunsNvcc, Site, StartsBuild
@@ -174,6 +175,15 @@ def _limit(project: Project, site: Site, compiler: str) -> int:
     return min(_newest_accepted(cuda, compiler) for cuda in toolkits or [cuda_releases()[-1].version])
 
 
+def _has_a_toolkit_of_its_own(project: Project, fact: Fact) -> bool:
+    """A CI job or an image whose CUDA we cannot tell need not have that of some other Dockerfile."""
+    path, environment = fact.site.use.file.path, fact.site.environment
+    if environment is None or environment.cuda or kind_of(path) not in ("yaml", "dockerfile"):
+        return False
+    sources = [cuda.source.rpartition(":")[0] for cuda in project.versions_of("cuda") if cuda.role == "declared"]
+    return any(source != path and kind_of(source) == "dockerfile" for source in sources)
+
+
 def _fault(project: Project, fact: Fact, when: Condition, compiler: str, version: Version, allowed: bool) -> Fault:
     name, limit = _NAMES[compiler], _limit(project, fact.site, compiler)
     later = next((r.version for r in cuda_releases() if _newest_accepted(r.version, compiler) >= version[0]), None)
@@ -188,6 +198,6 @@ def _fault(project: Project, fact: Fact, when: Condition, compiler: str, version
             if compiler == "gcc"
             else f"#error -- unsupported clang version! clang version must be less than {limit + 1}"
         ),
-        severity="warning" if allowed else None,
+        severity="warning" if allowed or _has_a_toolkit_of_its_own(project, fact) else None,
         notes=["-allow-unsupported-compiler turns the check off, but the build may still fail"] if allowed else (),
     )

@@ -164,6 +164,8 @@ def _header_only_link(project: Project, fact: UsesLibrary) -> Replacement:
         return Replacement(span, text.replace("nvToolsExt", "dl"))  # NVTX3 loads the profiler with dlopen
     if text != "CUDA::nvToolsExt":
         raise _Withheld(f"the library at {span} has to be removed by hand")
+    if fact.site.target and fact.site.target.lacks_cuda_targets:
+        raise _Withheld(f"the target at {span} is the project's own, as it never finds the package CUDAToolkit")
     minimum = fact.site.target.cmake_minimum if fact.site.target else ()
     # The copies of FindCUDAToolkit that PyTorch and others bundle never define CUDA::nvtx3.
     has_old_module = bool(project.facts.of(FindsTorch)) or "FindCUDAToolkit.cmake" in project.tree.by_name

@@ -54,6 +54,7 @@ def run_foreign(state: State, call: Call) -> None:
     note_own_copy(state, call, f"{call.name} {call.text(0)}" if "cpm" in call.name or "find" in call.name else "")
     if "find" in call.name or call.name.startswith("pkg_"):
         state.add_foreign_prefix(f"{call.text(0)}_")
+        state.packages.setdefault(call.text(0), state.when)
     if "architectures" in call.name:
         state.set("CMAKE_CUDA_ARCHITECTURES", unknown(call.span))
     lists_macros = False

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of, constant
 from buildlint.model.values import LONG_ROW, UNKNOWN, Value, Word, choose, join, plain, unknown, word_of
 from buildlint.readers.cmake.arguments import Argument, Call, as_list, elements, sections
 from buildlint.readers.cmake.commands.assignments import for_each_text
@@ -146,15 +146,27 @@ def _transform(state: State, call: Call, value: Value) -> None:
     action = call.text(2)
     given = sections(call.words[3:], ("OUTPUT_VARIABLE", "AT", "FOR", "REGEX"))
     items = elements(value)
-    if "AT" in given or "FOR" in given or "REGEX" in given:
-        results = [unknown(call.span) for _ in items]
-    elif action in ("APPEND", "PREPEND"):
+    if action in ("APPEND", "PREPEND"):
         results = [item.pieces + call.value(3) if action == "APPEND" else call.value(3) + item.pieces for item in items]
     elif action == "REPLACE":
         results = [regex_replaced(call, item, call.text(3), call.value(4)) for item in items]
     else:
         change = {"TOLOWER": str.lower, "TOUPPER": str.upper}.get(action, str.strip)
         results = [item.with_text(change(item.text)).pieces for item in items]
+    if "AT" in given or "FOR" in given or "REGEX" in given:
+        chosen = [_is_selected(state, call, given, items, index) for index in range(len(items))]
+        results = [choose(when, new, item.pieces) for when, new, item in zip(chosen, results, items, strict=True)]
     output = call.text(-1) if "OUTPUT_VARIABLE" in given else call.text(1)
     changed = [Argument.of(result, False)._replace(when=item.when) for item, result in zip(items, results, strict=True)]
     state.set(output, as_list(changed))
+
+
+def _is_selected(state: State, call: Call, given: dict[str, list[Word]], items: list[Word], index: int) -> Condition:
+    """Whether the selector of a list(TRANSFORM) takes an item."""
+    positions = {word.text for word in given.get("AT", ())}
+    if positions and all(item.when is ALWAYS for item in items):
+        return constant(str(index) in positions or str(index - len(items)) in positions)
+    for pattern in given.get("REGEX", [])[:1]:
+        if regex := compiled(pattern.text, items[index].text):
+            return constant(regex.search(items[index].text))
+    return state.reading.undecided(call.span, (call.span, index))

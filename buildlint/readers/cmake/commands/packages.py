@@ -199,7 +199,14 @@ def report_torch_searches(state: State) -> None:
 
 @command("cuda_select_nvcc_arch_flags")
 def _select_architectures(state: State, call: Call) -> None:
-    flags = _architecture_flags(as_list(call.arguments[1:]), ";")
+    names = []
+    for word in split(as_list(call.arguments[1:]) or plain("Auto", call.span), _LIST_SEPARATOR):
+        # Every release of the module counts Volta among the common GPUs, which Auto takes where it finds none.
+        if word.text in ("Common", "All", "Auto"):
+            has_no_gpu = state.reading.undecided(call.span) if word.text == "Auto" else ALWAYS
+            word = word.with_text("7.0").only_if(has_no_gpu)
+        names.append(word)
+    flags = _architecture_flags(join(names, ";"), ";")
     state.set(call.text(0), flags or plain(f"-arch=sm_{UNKNOWN}", call.span))
     state.set(f"{call.text(0)}_readable", unknown(call.span))
 

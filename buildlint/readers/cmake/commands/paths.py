@@ -19,6 +19,7 @@ from buildlint.readers.lookups import exists, library_in, matching, name_span, n
 _TEMPLATE_MACRO = re.compile(r"#[ \t]*(cmakedefine01|cmakedefine|define)[ \t]+(\w+)(?:[ \t]+([^\n/]*[^\s/]))?")
 _PLACEHOLDER = re.compile(r"@(\w+)@|\$\{(\w+)\}")
 _COMMAND_KEYWORDS = {"COMMAND", "DEPENDS", "MAIN_DEPENDENCY", "BYPRODUCTS", "COMMENT", "OUTPUT", "WORKING_DIRECTORY"}
+_WRITING_ACTIONS = {"WRITE", "APPEND", "TOUCH", "DOWNLOAD", "MAKE_DIRECTORY", "COPY", "RENAME", "ARCHIVE_EXTRACT"}
 _COPY_MODES = {"copy", "copy_if_different", "cp"}
 _OUTPUT_POSITIONS = {
     "READ": 2,
@@ -79,6 +80,8 @@ def _cmake_path(state: State, call: Call) -> None:
 @command("file")
 def _file(state: State, call: Call) -> None:
     action = call.text(0)
+    if action in _WRITING_ACTIONS:
+        state.note_written(call)
     if action in ("GLOB", "GLOB_RECURSE"):
         _glob(state, call)
     elif action in ("TO_CMAKE_PATH", "TO_NATIVE_PATH", "REAL_PATH"):
@@ -171,6 +174,7 @@ def copy_files(state: State, call: Call, files: list[Word]) -> None:
 def _configure_file(state: State, call: Call) -> None:
     if len(call.arguments) < 2:
         return
+    state.note_written(call)
     copy_files(state, call, alternatives(call.value(0)))
     path = state.sources.find(state.folder, call.text(0))
     if path and re.search(r"\.(?:h|hpp|H|hh|cuh|hxx)\b", call.text(1)) and (file := state.reading.tree.source(path)):

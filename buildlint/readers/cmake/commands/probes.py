@@ -7,10 +7,11 @@ from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of, any_of,
 from buildlint.model.facts import SearchesLibrary, Site
 from buildlint.model.source import Span
 from buildlint.model.values import UNKNOWN, Value, Word, choose, is_filled, plain, under, unknown
-from buildlint.readers.cmake.arguments import Call, sections
+from buildlint.readers.cmake.arguments import Argument, Call, sections
 from buildlint.readers.cmake.commands.packages import OTHER_GPU_STACK
 from buildlint.readers.cmake.state import State, command
 from buildlint.readers.lookups import TOOLKIT_ROOT, library_in, name_span
+from buildlint.readers.probes import accepts_architectures
 
 _FIND_KEYWORDS = re.compile(
     r"NAMES|NAMES_PER_DIR|HINTS|PATHS|PATH_SUFFIXES|DOC|REQUIRED|OPTIONAL|VALIDATOR|REGISTRY_VIEW|NO_[A-Z_]+|\w+_ROOT_PATH\w*"
@@ -54,6 +55,14 @@ def _find(state: State, call: Call) -> None:
         state.scope.unset(variable, state.when)
         if "REQUIRED" in given:
             state.stop(missing, call.span)
+
+
+@command("cuda_find_library_local_first")
+def _find_in_toolkit(state: State, call: Call) -> None:
+    _find(
+        state,
+        Call("find_file", call.span, [*call.arguments[:1], Argument.of(plain("NAMES"), False), *call.arguments[1:2]]),
+    )
 
 
 def _has_path(value: Value) -> Condition:
@@ -155,6 +164,19 @@ def _compiles(state: State, call: Call, headers: list[Word]) -> Condition:
     return state.reading.undecided(call.span, object())
 
 
+@command("check_compiler_flag check_cuda_compiler_flag check_cxx_compiler_flag check_c_compiler_flag")
+def _check_flag(state: State, call: Call) -> None:
+    is_known = call.text(-2).startswith(("-std=", "-arch", "-gencode", "--generate-code"))
+    outcome = _accepts(state, call) & (ALWAYS if is_known else state.reading.undecided(call.span, call.text(-1)))
+    _set_outcome(state, call.text(-1), outcome)
+
+
+def _accepts(state: State, call: Call) -> Condition:
+    """nvcc knows each architecture that a trial run names."""
+    naming = (word for word in call.words if "sm_" in word.text or "compute_" in word.text)
+    return all_of(~word.when | accepts_architectures(state.reading, word.text) for word in naming)
+
+
 @command("check_language")
 def _check_language(state: State, call: Call) -> None:
     language = call.text(0)
@@ -168,6 +190,12 @@ def _run_program(state: State, call: Call) -> None:
     outputs = [words[0] for keyword, words in sections(call.words, _RESULT_KEYWORDS).items() if keyword and words]
     for output in outputs + call.words[: {"try_compile": 1, "try_run": 2}.get(call.name, 0)]:
         state.set(output.text, unknown(output.span() or call.span))
+    state.note_written(call)
+    if (accepted := _accepts(state, call)) is not ALWAYS:
+        for result in sections(call.words, _RESULT_KEYWORDS).get("RESULT_VARIABLE", [])[:1]:
+            state.set(result.text, choose(accepted, unknown(call.span), plain("1")))
+        if call.name == "try_compile":
+            state.set(call.text(0), choose(accepted, unknown(call.span), plain("FALSE")))
     asks_version = call.has("--version") or call.has("-V")
     if asks_version and any(word.text.endswith("nvcc") for word in call.words):
         for output in sections(call.words, _RESULT_KEYWORDS).get("OUTPUT_VARIABLE", [])[:1]:

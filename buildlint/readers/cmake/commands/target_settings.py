@@ -90,7 +90,7 @@ def _use_find_cuda(state: State, call: Call, target: CMakeTarget) -> list[Argume
     state.stop(state.lacks_find_cuda, call.span)
     texts = [argument.text for argument in call.arguments]
     options_at = texts.index("OPTIONS") if "OPTIONS" in texts else len(texts)
-    flags = [Argument.of(state.get("CUDA_NVCC_FLAGS", call.span), True), *call.arguments[options_at + 1 :]]
+    flags = [Argument.of(state.flags_in_force("CUDA_NVCC_FLAGS"), True), *call.arguments[options_at + 1 :]]
     for name in ("CUDA_HOST_COMPILER", "CMAKE_C_COMPILER"):
         if state.defined(name) is not NEVER:
             flags.insert(0, Argument.of(host_compiler_flag(state.get(name, call.span)), True))

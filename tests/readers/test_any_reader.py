@@ -1,0 +1,46 @@
+"""What holds whichever reader is at work."""
+
+import os
+import signal
+
+from buildlint.files.listing import Listing
+from buildlint.files.tree import Tree
+from buildlint.readers import time_limit
+from buildlint.readers.reading import Reading
+from tests.support.projects import lint
+
+
+def test_an_endless_reader_costs_only_its_own_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(time_limit, "MAX_SECONDS", 0.01)
+    reading = Reading(Tree(str(tmp_path), Listing([], [], {})))
+    with reading.guarded("outer"):
+        while True:
+            with reading.guarded("inner"):
+                sum(range(1000))
+    assert reading.tree.skipped == {"outer": "reading it takes more than 0.01 seconds"}
+    assert signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
+
+
+def test_a_link_into_a_missing_submodule_is_not_listed_as_skipped(tmp_path):
+    os.symlink("sub/a.h", tmp_path / "a.h")
+    os.symlink("nowhere/b.h", tmp_path / "b.h")
+    tree = Tree(str(tmp_path), Listing(["a.h", "b.h"], ["sub"], {}))
+    assert (tree.data("a.h"), tree.data("b.h"), list(tree.skipped)) == (b"", b"", ["b.h"])
+
+
+def test_any_image_can_name_its_cuda(tmp_path):
+    dockerfile = "FROM example.org/lab:ubuntu-22.04-cuda-12-3\nRUN nvcc -arch=sm_70 a.cu\n"
+    assert lint(tmp_path, {"Dockerfile": dockerfile}) == ["warning CUDA001 Dockerfile:2"]
+
+
+def test_another_files_image_gives_a_job_no_error_for_its_compiler(tmp_path):
+    files = {
+        "Dockerfile": "FROM nvidia/cuda:11.1.1-devel-ubuntu20.04\n",
+        ".gitlab-ci.yml": "build:\n  script:\n    - nvcc -ccbin g++-11 a.cu\n",
+    }
+    assert lint(tmp_path, files) == ["warning CUDA003 .gitlab-ci.yml:3"]
+
+
+def test_expr_decides_a_version_guard(tmp_path):
+    script = 'major=13\nif [ "$(expr $major \\< 13)" = 1 ]; then cc a.c -lnvToolsExt; fi\n'
+    assert lint(tmp_path, {"build.sh": script}, cuda="13.0") == []
