@@ -49,6 +49,8 @@ def check(root, files, select="NVTX", **options):
         "set(libs m CUDA::nvToolsExt)\nlist(REMOVE_ITEM libs CUDA::nvToolsExt)\ntarget_link_libraries(app ${libs})",
         "set(libs CUDA::nvToolsExt)\nset(libs m)\ntarget_link_libraries(app ${libs})",
         "link_libraries(nvToolsExt) # error",
+        "if(NOT V)\nset(V ${CUDAToolkit_VERSION})\nendif()\nif(V VERSION_LESS 12.9)\nLINK()\nendif()",
+        'cuda_find_library_local_first(L nvToolsExt "NVTX") # error\ntarget_link_libraries(app ${L})',
         "target_link_options(app PRIVATE -lnvToolsExt) # error",
         'set(CMAKE_EXE_LINKER_FLAGS "${CMAKE_EXE_LINKER_FLAGS} -lnvToolsExt") # error',
         'set_target_properties(app PROPERTIES LINK_FLAGS "-lm -lnvToolsExt") # error',
@@ -316,3 +318,19 @@ def test_no_fix_names_a_target_of_a_package_that_is_never_found(tmp_path):
     own = "find_library(L nvToolsExt)\nif(L)\nadd_library(CUDA::nvToolsExt UNKNOWN IMPORTED)\nendif()\n"
     top = HEAD.replace("find_package(CUDAToolkit REQUIRED)\n", own) + LINK
     assert [finding.fix for finding in findings(tmp_path, {"CMakeLists.txt": top}, cuda="13.0")] == [None]
+
+
+def test_a_define_rules_out_the_other_values(tmp_path):
+    body = 'set(GPU new CACHE STRING "")\nif(${GPU} STREQUAL "old")\nLINK()\nendif()\n'
+    check(tmp_path, {"CMakeLists.txt": HEAD + body}, defines={"GPU": "new"})
+
+
+def test_a_host_source_is_not_compiled_by_nvcc(tmp_path):
+    check(tmp_path, {"CMakeLists.txt": HEAD, "main.c": "#ifdef __CUDACC__\n#include <nvToolsExt.h>\n#endif\n"})
+
+
+def test_a_list_survives_a_function_that_is_too_costly_to_follow(tmp_path):
+    costly = "function(add list)\nforeach(n RANGE 400)\nset(x 1)\nendforeach()\n"
+    costly += "set(${list} ${${list}} ${ARGN} PARENT_SCOPE)\nendfunction()\n"
+    body = "set(libs CUDA::nvToolsExt) # warning\n" + "add(libs m)\n" * 6 + "target_link_libraries(app ${libs})\n"
+    check(tmp_path, {"CMakeLists.txt": HEAD + costly + body})

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 
-from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, constant
 from buildlint.model.toolchain import Platform, Tool
 from buildlint.model.versions import Version, padded
+from buildlint.readers.c.builds import Build
 from buildlint.readers.c.expressions import Definition
 from buildlint.readers.reading import Reading
 
@@ -39,19 +40,20 @@ _VERSIONS: dict[str, tuple[Tool, Callable[[Version], int]]] = {
 }
 
 
-def predefined(reading: Reading, name: str, unit: str, platform: Platform) -> dict[Definition, Condition] | None:
-    """None for a macro that is the project's or the user's to define. `unit` is the path of the compiled file."""
+def predefined(reading: Reading, name: str, build: Build) -> dict[Definition, Condition] | None:
+    """None for a macro that is the project's or the user's to define."""
     if name in _VERSIONS and (versions := reading.each_version(_VERSIONS[name][0])):
         found: dict[Definition, Condition] = {}
         for version, when in versions:
             definition = Definition(str(_VERSIONS[name][1](version)))
             found[definition] = found.get(definition, NEVER) | when
         return found
-    suffix = unit.removesuffix(".in").rpartition(".")[2]
+    platform = build.environment.platform if build.environment else reading.platform
+    suffix = build.path.removesuffix(".in").rpartition(".")[2]
     definition = Definition(None if name in _HAS_VALUE or name in _VERSIONS else "1")
     if name in ("__CUDACC__", "__NVCC__", "__CUDA_ARCH__"):
-        # Build systems can give any file to nvcc, in more ways than we follow.
-        is_cuda = ALWAYS if suffix in ("cu", "cuh") else reading.switch("nvcc as the compiler")
+        is_for_nvcc = suffix in ("cu", "cuh") or (build.target.is_for_nvcc if build.target else None)
+        is_cuda = reading.switch("nvcc as the compiler") if is_for_nvcc is None else constant(is_for_nvcc)
         return {
             definition: is_cuda & reading.choice("nvcc's pass for the device") if name == "__CUDA_ARCH__" else is_cuda
         }

@@ -16,7 +16,7 @@ from buildlint.readers.c.expressions import Definition, evaluate
 from buildlint.readers.c.index import Index, is_unit
 from buildlint.readers.c.predefined import predefined
 
-MAX_STEPS = 600  # for each unit: files entered and tests evaluated
+MAX_STEPS = 1500  # for each unit: files entered, tests evaluated and macros looked up
 MAX_ROUTES = 4
 MAX_INCLUDE_DEPTH = 24
 MAX_DEFINERS = 12
@@ -126,14 +126,16 @@ class Unit:
 
     def definitions(self, frame: Frame, test: Span, name: str) -> Definitions:
         """What a macro is defined as, just before a place in a file."""
-        platform = self.build.environment.platform if self.build.environment else self.reading.platform
+        self._steps -= 1
+        if self.is_exhausted:
+            return {Definition(None): self.reading.undecided(test)}
         settings = self.builds.macro_settings(self.build, name)
-        builtin = predefined(self.reading, name, self.build.path, platform)
+        builtin = predefined(self.reading, name, self.build)
         if builtin or (builtin is not None and not settings):
             return builtin
         found = self._on_command_line(name, settings)
         definers = self.index.definers(name)
-        if len(definers) > MAX_DEFINERS:
+        if max(len(definers), len(frame.directives.macros.get(name, ())) // 10) > MAX_DEFINERS:
             return {Definition(None): self.reading.undecided(test)}
         definers = [path for path in definers if (own := self.index.directives(path)) and name in own.macros]
         seen = list(self._definitions_before(frame, test.start, name, definers))

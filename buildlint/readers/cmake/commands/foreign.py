@@ -2,7 +2,7 @@
 
 from buildlint.files.kinds import kind_of
 from buildlint.model.facts import Compiles, Site, UsesLibrary
-from buildlint.model.values import unknown
+from buildlint.model.values import is_filled, plain, under, unknown
 from buildlint.readers.cmake.arguments import Call
 from buildlint.readers.cmake.commands.inclusion import note_own_copy
 from buildlint.readers.cmake.parsing import Command
@@ -75,10 +75,16 @@ def run_foreign(state: State, call: Call) -> None:
 
 
 def run_unfollowed(state: State, call: Call, definition: Command) -> None:
-    """A call of the project's own command, past a bound: what it would set for its caller becomes unknown."""
+    """A call of the project's own command, past a bound: what it would set for its caller becomes unknown.
+
+    Such commands mostly add to a list, so what was there may well stay.
+    """
     run_foreign(state, call)
     arguments = {
         f"${{{token.span.text}}}": item.text for token, item in zip(definition.tokens[1:], call.items, strict=False)
     }
     for name in definition.outputs:
-        state.set(arguments.get(name, name), unknown(call.span))
+        output = arguments.get(name, name)
+        kept = state.reading.undecided(call.span, ("keeps", definition.span, output))
+        before = tuple(piece for piece in state.get(output, call.span) if piece.text)
+        state.set(output, (*under(before, kept), *under(plain(";"), kept & is_filled(before)), *unknown(call.span)))
