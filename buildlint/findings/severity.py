@@ -1,7 +1,6 @@
 """Judges faults on each toolchain. Every severity, and the note that explains it, comes from here."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
 from typing import Any, NamedTuple
 
 from buildlint.findings.reach import Reach, reach
@@ -38,7 +37,14 @@ class Verdict(NamedTuple):
 def run_rules(project: Project, rules: Iterable[Rule], shown: ShownPath = str) -> list[Finding]:
     """The findings of the rules, in the order of their places."""
     findings = []
-    fix_for = cache(partial(_fix, project, shown))  # many faults may share one large repair
+    # Thousands of faults may share one large repair, which is too slow to hash for each.
+    fixes: dict[int, tuple[Repair, Fix | None]] = {}
+
+    def fix_for(repair: Repair) -> Fix | None:
+        if id(repair) not in fixes:
+            fixes[id(repair)] = repair, _fix(project, shown, repair)
+        return fixes[id(repair)][1]
+
     for rule in rules:
         by_span: dict[Span, list[Fault]] = {}
         for check in rule.checks:

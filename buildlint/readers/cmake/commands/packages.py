@@ -188,6 +188,8 @@ def _find_torch(state: State, call: Call) -> None:
 
 
 def report_torch_searches(state: State) -> None:
+    if not state.torch_searches:
+        return
     shim = state.targets.get("CUDA::nvToolsExt")
     holders = [holder for target in state.targets.values() for holder in (target.own, target.interface)]
     entries = [entry for holder in holders for entry in holder.entries if entry.kind == "libraries"]
