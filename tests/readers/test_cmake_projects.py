@@ -49,6 +49,10 @@ def check(root, files, select="NVTX", **options):
         "set(libs m CUDA::nvToolsExt)\nlist(REMOVE_ITEM libs CUDA::nvToolsExt)\ntarget_link_libraries(app ${libs})",
         "set(libs CUDA::nvToolsExt)\nset(libs m)\ntarget_link_libraries(app ${libs})",
         "link_libraries(nvToolsExt) # error",
+        'string(APPEND CMAKE_C_STANDARD_LIBRARIES " -lnvToolsExt") # error',
+        "get_target_property(file CUDA::nvToolsExt IMPORTED_LOCATION) # error",
+        "add_custom_command(TARGET app COMMAND cmake -E copy $<TARGET_FILE:CUDA::nvToolsExt> .) # error",
+        'set(L "")\nfind_library(L nvToolsExt)\ntarget_link_libraries(app ${L})',
         "if(NOT V)\nset(V ${CUDAToolkit_VERSION})\nendif()\nif(V VERSION_LESS 12.9)\nLINK()\nendif()",
         'cuda_find_library_local_first(L nvToolsExt "NVTX") # error\ntarget_link_libraries(app ${L})',
         "target_link_options(app PRIVATE -lnvToolsExt) # error",
@@ -213,6 +217,7 @@ def test_a_configured_header_follows_its_variable(tmp_path, default, mark, line)
         "if(status EQUAL 0)\ntarget_compile_options(a PRIVATE -arch=sm_50)\nendif()",
         "check_compiler_flag(CUDA -arch=sm_50 OK)\nif(OK)\nset(CMAKE_CUDA_FLAGS -arch=sm_50)\nendif()\n"
         "add_library(a kernel.cu)",
+        'add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:SHELL:-arch sm_70>") # error\nadd_library(a kernel.cu)',
         "set(n 70 80)\nlist(FILTER n EXCLUDE REGEX ^7)\nset(CMAKE_CUDA_ARCHITECTURES ${n})\nadd_library(a kernel.cu)",
     ],
 )
@@ -334,3 +339,18 @@ def test_a_list_survives_a_function_that_is_too_costly_to_follow(tmp_path):
     costly += "set(${list} ${${list}} ${ARGN} PARENT_SCOPE)\nendfunction()\n"
     body = "set(libs CUDA::nvToolsExt) # warning\n" + "add(libs m)\n" * 6 + "target_link_libraries(app ${libs})\n"
     check(tmp_path, {"CMakeLists.txt": HEAD + costly + body})
+
+
+def test_an_empty_library_variable_satisfies_old_pytorch(tmp_path):
+    check(tmp_path, {"CMakeLists.txt": HEAD + 'set(LIBNVTOOLSEXT "")\nfind_package(Torch)\n'}, torch="2.0")
+
+
+@pytest.mark.parametrize("line", ["set(PGNCCL_ENABLE_HASH ON)", 'option(PGNCCL_ENABLE_HASH "" ON)'])
+def test_the_hash_variable_alone_is_a_warning(tmp_path, line):
+    check(tmp_path, {"CMakeLists.txt": f"{HEAD}{line} # warning\n"}, "NCCL")
+
+
+def test_a_source_sees_the_standard_that_it_is_compiled_under(tmp_path):
+    top = CUDA_HEAD + "set(CMAKE_CUDA_STANDARD 14)\nadd_library(a kernel.cu)\n"
+    source = "#if __cplusplus >= 201703L\n#include <thrust/sort.h>\n#endif\n"
+    check(tmp_path, {"CMakeLists.txt": top, "kernel.cu": source}, "CUDA")

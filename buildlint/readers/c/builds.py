@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
-from buildlint.model.facts import Compiles, DefinesMacro, Environment, F, Fact, SearchesFolder, Target
+from buildlint.model.facts import Compiles, DefinesMacro, Environment, F, Fact, SearchesFolder, SetsStandard, Target
 from buildlint.readers.reading import Reading
 
 _PROSE = re.compile(rb"#[^\n]*|\b(?:message|echo|printf?|option|info|warning|error)\b[^\n]*", re.IGNORECASE)
@@ -59,6 +59,17 @@ class Builds:
     def macro_settings(self, build: Build, name: str) -> list[tuple[DefinesMacro, Condition]]:
         """The -D and -U of a macro on the build's command line, in order."""
         return self._applying(build, self._macros.get(name, []))
+
+    def cplusplus(self, build: Build) -> dict[int, Condition]:
+        """The year of the C++ standard that the build sets, where it sets one and no floor raises it."""
+        language = "cuda" if build.path.endswith(".cu") else "c++"
+        years: dict[int, Condition] = {}
+        facts = self._applying(build, self.reading.facts.of(SetsStandard)) if build.target else []
+        for fact, when in facts if not any(fact.is_floor for fact, _ in facts) else ():
+            if fact.language == language:
+                years = {year: earlier & ~when for year, earlier in years.items()}
+                years[fact.year] = years.get(fact.year, NEVER) | when
+        return years
 
     def defined_anywhere(self, name: str) -> Condition | None:
         """When some target defines the macro; None if no build file so much as tries to."""

@@ -21,6 +21,7 @@ MAX_ROUTES = 4
 MAX_INCLUDE_DEPTH = 24
 MAX_DEFINERS = 12
 
+_CPLUSPLUS = {1998: "199711", 2003: "199711", 2011: "201103", 2014: "201402", 2017: "201703", 2020: "202002"}
 _OFF = ("OFF", "FALSE", "NO")
 
 Definitions = dict[Definition, Condition]
@@ -131,6 +132,9 @@ class Unit:
             return {Definition(None): self.reading.undecided(test)}
         settings = self.builds.macro_settings(self.build, name)
         builtin = predefined(self.reading, name, self.build)
+        if builtin and name == "__cplusplus":
+            for year, when in self.builds.cplusplus(self.build).items():
+                _redefine(builtin, Definition(_CPLUSPLUS.get(year)), when)
         if builtin or (builtin is not None and not settings):
             return builtin
         found = self._on_command_line(name, settings)

@@ -65,6 +65,8 @@ class Evaluator(State):
 
     def end_directory(self) -> None:
         self.directory.flags = {key: self.flags_in_force(f"CMAKE_{key}_FLAGS") for key in _FLAG_KEYS}
+        for language in _FLAG_KEYS[:3]:
+            self.directory.flags[f"{language} libraries"] = self.flags_in_force(f"CMAKE_{language}_STANDARD_LIBRARIES")
 
     def run_file(self, path: str) -> None:
         self.sources.claimed.add(path)

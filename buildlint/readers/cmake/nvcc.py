@@ -10,11 +10,12 @@ from buildlint.readers.architectures import read_cmake_architectures
 from buildlint.readers.cmake.state import State
 from buildlint.readers.compiler_flags import read_flags
 
-_FLAG_SEPARATOR = re.compile(r"[;\s]+|SHELL:")
+_FLAG_SEPARATOR = re.compile(r"[;\s]+")
 
 
 def flag_words(value: Value) -> list[Word]:
-    return split(value, _FLAG_SEPARATOR)
+    words = split(value, _FLAG_SEPARATOR)
+    return [word.part(len("SHELL:")) if word.text.startswith("SHELL:") else word for word in words]
 
 
 def host_compiler_flag(compiler: Value) -> Value:

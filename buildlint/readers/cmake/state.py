@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from buildlint.model.conditions import ALWAYS, NEVER, Atom, Condition
-from buildlint.model.facts import DefinesMacro, FindsRemovedCudaModule, FindsTorch, Site, Stops
+from buildlint.model.facts import DefinesMacro, FindsRemovedCudaModule, FindsTorch, Site, Stops, UsesLibrary
 from buildlint.model.source import Span
+from buildlint.model.values import Word
 from buildlint.model.versions import Version
 from buildlint.readers.cmake.arguments import Call
 from buildlint.readers.cmake.parsing import Command
@@ -66,6 +67,11 @@ class State(Variables, ABC):
 
     def note_written(self, call: Call) -> None:
         self.written_files.update(argument.text.rstrip("/").rpartition("/")[2] for argument in call.arguments)
+
+    def needs_target_file(self, name: Word, use: Span) -> None:
+        """One of the toolkit's targets is asked for its library, which no header-only target can stand in for."""
+        own = self.targets[name.text].exists if name.text in self.targets else NEVER
+        self.reading.add(UsesLibrary(name.span() or use, self.when & name.when & ~own, Site(use), name.text, "copy"))
 
     def stop(self, condition: Condition, use: Span) -> None:
         self.stops.append(self.when & condition)

@@ -87,6 +87,10 @@ class Variables:
         """The project, or the user with -D, has set it."""
         return self.scope.get(name).defined | self.cache.get(name).defined
 
+    def settles_search(self, name: str) -> Condition:
+        """A find command keeps any value of its variable, even an empty one, but for a failure."""
+        return self.defined(name) & ~any_of(p.when for p in self._stored(name) if p.text.endswith("NOTFOUND"))
+
     def is_foreign(self, name: str) -> bool:
         """Whether code that we do not have may have set it."""
         if name.startswith("CMAKE_"):

@@ -2,14 +2,28 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of
-from buildlint.model.values import UNKNOWN, Value, Word, alternatives, as_default_of, choose, plain, under, unknown
+from buildlint.model.facts import SetsVariable, Site
+from buildlint.model.values import (
+    UNKNOWN,
+    Value,
+    Word,
+    alternatives,
+    as_default_of,
+    choose,
+    plain,
+    under,
+    unknown,
+    word_of,
+)
 from buildlint.readers.arithmetic import calculate
 from buildlint.readers.cmake.arguments import Argument, Call, as_list, elements
 from buildlint.readers.cmake.predicates import evaluate, truth
 from buildlint.readers.cmake.state import State, command
 
+_WATCHED_VARIABLES = ("PGNCCL_ENABLE_HASH",)
 _TEST_TOKEN = re.compile(r'"[^"]*"|[()]|[^\s()]+')
 
 
@@ -17,6 +31,7 @@ _TEST_TOKEN = re.compile(r'"[^"]*"|[()]|[^\s()]+')
 def _set(state: State, call: Call) -> None:
     name, values = call.text(0), call.arguments[1:]
     texts = [value.text for value in values[-4:]]
+    _note_watched(state, call, values[0].value if values else ())
     if name.startswith("ENV{"):
         state.environment.set(name[4:-1], as_list(values[:1]), state.when)
     elif texts[-1:] == ["PARENT_SCOPE"]:
@@ -55,7 +70,17 @@ def _unset(state: State, call: Call) -> None:
 
 @command("option")
 def _option(state: State, call: Call) -> None:
+    _note_watched(state, call, call.value(2))
     _offer(state, call, as_list(call.arguments[2:3]))
+
+
+def _note_watched(state: State, call: Call, value: Value) -> None:
+    name = call.text(0).removeprefix("ENV{").removesuffix("}")
+    if name in _WATCHED_VARIABLES and name not in state.reading.defines:
+        span = word_of(call.value(0)).span() or call.span
+        for word in alternatives(value):
+            how: Literal["cmake", "environment"] = "cmake" if name == call.text(0) else "environment"
+            state.reading.add(SetsVariable(span, state.when & word.when, Site(call.span), name, word.text, how))
 
 
 def _offer(state: State, call: Call, default: Value) -> None:

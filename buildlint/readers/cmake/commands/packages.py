@@ -164,15 +164,12 @@ def report_removed_searches(state: State) -> None:
 
 
 def _find_torch(state: State, call: Call) -> None:
-    def is_set(name: str) -> Condition:
-        return truth(state.reading, state.get(name, call.span), call.span) & state.defined(name)
-
     shim = state.targets.get("CUDA::nvToolsExt")
     remedies = {
-        "library-variable": is_set("LIBNVTOOLSEXT"),
+        "library-variable": state.settles_search("LIBNVTOOLSEXT"),
         "target": shim.exists if shim else NEVER,
-        "header-variable": is_set("nvtx3_dir"),
-        "system-nvtx": is_set("USE_SYSTEM_NVTX"),
+        "header-variable": state.settles_search("nvtx3_dir"),
+        "system-nvtx": truth(state.reading, state.get("USE_SYSTEM_NVTX", call.span), call.span),
     }
     name = word_of(call.value(0)).span() or call.span
     state.torch_searches.append(FindsTorch(name, state.when, Site(call.span), remedies))

@@ -20,6 +20,7 @@ _TEMPLATE_MACRO = re.compile(r"#[ \t]*(cmakedefine01|cmakedefine|define)[ \t]+(\
 _PLACEHOLDER = re.compile(r"@(\w+)@|\$\{(\w+)\}")
 _COMMAND_KEYWORDS = {"COMMAND", "DEPENDS", "MAIN_DEPENDENCY", "BYPRODUCTS", "COMMENT", "OUTPUT", "WORKING_DIRECTORY"}
 _WRITING_ACTIONS = {"WRITE", "APPEND", "TOUCH", "DOWNLOAD", "MAKE_DIRECTORY", "COPY", "RENAME", "ARCHIVE_EXTRACT"}
+_TARGET_FILE = re.compile(r"\$<TARGET_(?:SONAME_|LINKER_)?FILE:(CUDA::nvToolsExt)>")
 _COPY_MODES = {"copy", "copy_if_different", "cp"}
 _OUTPUT_POSITIONS = {
     "READ": 2,
@@ -162,6 +163,8 @@ def copy_files(state: State, call: Call, files: list[Word]) -> None:
         when, span, site = state.when & file.when, name_span(file) or call.span, Site(call.span)
         if file.text.endswith("-NOTFOUND"):
             state.stop(file.when, call.span)
+        elif target := _TARGET_FILE.fullmatch(file.text):
+            state.needs_target_file(file.part(*target.span(1)), call.span)
         elif state.sources.find(state.folder, file.text):
             continue
         elif library_part(library := library_in(file.text)):

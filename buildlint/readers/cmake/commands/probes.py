@@ -3,10 +3,10 @@
 import re
 
 from buildlint.knowledge.cuda import header_part, library_part
-from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of, any_of, constant
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of, constant
 from buildlint.model.facts import SearchesLibrary, Site
 from buildlint.model.source import Span
-from buildlint.model.values import UNKNOWN, Value, Word, choose, is_filled, plain, under, unknown
+from buildlint.model.values import UNKNOWN, Value, Word, choose, plain, under, unknown
 from buildlint.readers.cmake.arguments import Argument, Call, sections
 from buildlint.readers.cmake.commands.packages import OTHER_GPU_STACK
 from buildlint.readers.cmake.state import State, command
@@ -48,9 +48,7 @@ def _find(state: State, call: Call) -> None:
         result += under(path, missing & name.when & found)
         missing &= ~(name.when & found)
     result += under(plain(f"{variable}-NOTFOUND", call.span), missing if names else NEVER)
-    earlier = state.get(variable, call.span)
-    kept = state.defined(variable) & _has_path(earlier)
-    with state.narrowed(~kept):
+    with state.narrowed(~state.settles_search(variable)):
         state.cache.set(variable, result if names else unknown(call.span), state.when)
         state.scope.unset(variable, state.when)
         if "REQUIRED" in given:
@@ -63,10 +61,6 @@ def _find_in_toolkit(state: State, call: Call) -> None:
         state,
         Call("find_file", call.span, [*call.arguments[:1], Argument.of(plain("NAMES"), False), *call.arguments[1:2]]),
     )
-
-
-def _has_path(value: Value) -> Condition:
-    return is_filled(value) & ~any_of(piece.when for piece in value if piece.text.endswith("NOTFOUND"))
 
 
 def _part_of(call: Call, name: Word) -> str | None:

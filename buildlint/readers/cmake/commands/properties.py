@@ -1,7 +1,7 @@
 """Commands that set and read properties."""
 
 from buildlint.model.conditions import NEVER
-from buildlint.model.values import Value, Word, plain, under, unknown
+from buildlint.model.values import Value, Word, plain, under, unknown, word_of
 from buildlint.readers.cmake.arguments import Argument, Call, as_list, sections
 from buildlint.readers.cmake.commands.target_settings import add_entry, named_target
 from buildlint.readers.cmake.state import State, command
@@ -99,6 +99,8 @@ def _get_property(state: State, call: Call) -> None:
 
 @command("get_target_property get_source_file_property get_directory_property get_cmake_property")
 def _get_other_property(state: State, call: Call) -> None:
+    if call.name == "get_target_property" and call.text(1) == "CUDA::nvToolsExt":
+        state.needs_target_file(word_of(call.value(1)), call.span)
     if call.text(1) == "PARENT_DIRECTORY":
         state.set_text(call.text(0), "" if state.directory is state.top_directory else "..")
     else:
