@@ -43,6 +43,12 @@ def is_at_least(tool: Tool, version: Version) -> Condition:
     return where(f"{tool} is at least {version}", lambda toolchain: padded(toolchain.version_of(tool)) >= version)
 
 
+def first_cuda_with(header: str) -> Version:
+    """The release that brought a late addition to NVTX3; () for any other header."""
+    row = table("headers")["nvtx3-extensions"]
+    return parse_version(row["since"]) if re.fullmatch(row["headers"], header) else ()
+
+
 def includes_nvtx3(header: str) -> Condition:
     row = table("headers")["includes-nvtx3"]
     return is_at_least("cuda", parse_version(row["since"])) if re.fullmatch(row["headers"], header) else NEVER

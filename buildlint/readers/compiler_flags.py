@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from buildlint.files.tree import resolve
+from buildlint.knowledge.cuda import header_part
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.facts import (
     Compiles,
     DefinesMacro,
+    IncludesHeader,
     Language,
     RunsNvcc,
     SearchesFolder,
@@ -50,7 +52,8 @@ _OPTIONS = {
         "arch": "-arch --gpu-architecture",
         "host": "-ccbin --compiler-bindir",
         "forward": "-Xcompiler --compiler-options -Xlinker --linker-options",
-        "ignore": "-o --output-file -L -MF -MT -x -Xptxas -Xcudafe -Xfatbin -include",
+        "ignore": "-o --output-file -L -MF -MT -x -Xptxas -Xcudafe -Xfatbin",
+        "header": "-include --pre-include",
     }.items()
     for spelling in spellings.split()
 }
@@ -76,6 +79,9 @@ def read_flags(reading: Reading, words: Sequence[Word], site: Site, driver: Driv
                 read_library(reading, name.part(1) if name.text.startswith(":") else name, site)
         elif option == "input":
             _read_input(reading, argument, site)
+    if not any(folder.text.rstrip("/").endswith("nvtx3") for folder in arguments.get("include", [])):
+        for header in (word for word in arguments.get("header", []) if header_part(word.text)):
+            reading.add(IncludesHeader(header.span() or site.use, header.when, site, header.text))
     for standard in last_wins(arguments.get("standard", [])):
         read_standard(reading, standard, site, None if driver == "host" else "cuda")
     if driver != "host":

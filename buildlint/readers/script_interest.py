@@ -17,6 +17,7 @@ _SIGNS: dict[bytes, bytes] = {
     **dict.fromkeys((b"gencode", b"-ccbin", b"CCBIN", b"rapidsai/", b"cuda-toolkit", b"MKL_DEBUG"), b""),
     b"--build-arg": rb"--build-arg\W+\w+=[^$\s]*[0-9]",
     b"CUDA_ARCH": rb"CUDA_ARCH\w*(?::\w+)?(?:\+?=|: )",
+    b"POLICY_VERSION_MINIMUM": b"",
     b"_STANDARD": rb"_STANDARD(?::\w+)?=",
     b"-std=": rb"-std=(?:c|gnu)(?:\+\+(?:[09]|1[1-7yz]|\$)|[891])",
     b"sm_": rb"sm_[0-9$]",

@@ -114,7 +114,7 @@ MAKEFILES = [
     "all: k_70 k_80\nk_%: k.cu\n\tnvcc -arch=sm_$* $< -o $@",
     "VPATH = src\nall: s.o\n%.o: %.cu\n\tnvcc OLD -c $<",
     "vpath %.cu src\nall: s.o\n%.o: %.cu\n\tnvcc OLD -c $<",
-    "O := $(patsubst src/%.cu,b/%.o,$(wildcard src/*.cu))\nall: $(O)\nb/%.o: src/%.cu | b\n\tnvcc OLD -c $<\nb:\n\tmkdir b",
+    "O := $(patsubst src/%.cu,b/%.o,$(wildcard src/*.cu))\nall: $(O)\nb/%.o: src/%.cu | b\n\tnvcc OLD -c $<\nb:",
     "S := $(shell find src -name '*.cu')\napp: $(S:.cu=.o)\n\tnvcc NEW $^\n%.o: %.cu\n\tnvcc OLD -c $<",
     "define r\n$1.o: $1.cu\n\tnvcc OLD -c $$<\nendef\n$(foreach n,k m,$(eval $(call r,$n)))",
     "define compile\n@echo $@\nnvcc OLD -c $<\nendef\nk.o: k.cu\n\t$(compile)",

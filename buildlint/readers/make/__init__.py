@@ -19,7 +19,6 @@ from buildlint.readers.reading import Reading
 
 MAX_SUB_MAKE_DEPTH = 6
 MAX_SUB_MAKES_OF_A_FILE = 4
-MAX_PLAIN_INCLUSIONS = 6  # of one fragment, by Makefiles that name nothing of interest themselves
 
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
 _OF_INTEREST = re.compile(rb"nvTools|nvtx|NVTX|PGNCCL|sm_|compute_|ARCH|-std")
@@ -37,7 +36,7 @@ def read(reading: Reading) -> None:
         is_worth_reading = is_of_interest or any(word in data for word in _MAY_MATTER)
         if is_worth_reading and b"CMAKE generated file" not in data[:100] and (file := tree.source(path)):
             make = Evaluator(sources, file, file.folder)
-            make.most_inclusions = None if is_of_interest else MAX_PLAIN_INCLUSIONS
+            make.is_plain = not is_of_interest
             is_fragment = not _is_main(path) and not (file.name.lower().startswith("makefile") and "\n\t" in file.text)
             make.misses_code = is_fragment or path.endswith(".am")
             _run(make, [file], [], depth=0)
@@ -57,6 +56,7 @@ def _run(make: Evaluator, files: list[SourceFile], goals: list[Word], depth: int
         if make.misses_code:
             perhaps = make.entered & undecided(f"a rule that uses the flags of {files[0].name}")
             use_flag_variables(make, make.entered if is_fragment else perhaps, perhaps)
+    make.sources.effort.update(dict.fromkeys(make.included, make.steps_taken))
 
 
 def _build(make: Evaluator, goals: list[Word], depth: int) -> None:
@@ -74,7 +74,8 @@ def _build(make: Evaluator, goals: list[Word], depth: int) -> None:
         if not planner.is_planned(name):
             asked_for = ALWAYS if is_menu else make.reading.switch(f"`make {name}`")
             for job in planner.plan([word_of(plain(name), make.entered & asked_for)]):
-                recipes.run(job)
+                if not recipes.repeats(job):
+                    recipes.run(job)
     for job in planner.unplanned_patterns(make.entered):
         if recipes.has_built and job.rule.place:
             job.when &= make.reading.undecided(job.rule.place)
@@ -99,7 +100,7 @@ def _recurse(parent: Evaluator, recursion: Recursion, depth: int) -> None:
     sources.starts[files[0].path] += 1
     make = Evaluator(sources, files[0], folder)
     make.when = make.entered = recursion.when
-    make.most_inclusions = None if _OF_INTEREST.search(_encoded(files[0].text)) else MAX_PLAIN_INCLUSIONS
+    make.is_plain = not _OF_INTEREST.search(_encoded(files[0].text))
     exported = {
         name: parent.value_of(name, parent.place) for name in list(parent.variables) if parent.is_exported(name)
     }

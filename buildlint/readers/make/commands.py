@@ -5,7 +5,6 @@ import re
 from fnmatch import fnmatchcase
 
 from buildlint.files.tree import resolve
-from buildlint.model.conditions import Condition
 from buildlint.model.source import Span
 from buildlint.model.values import Value, alternatives, plain
 from buildlint.readers.lookups import matching
@@ -13,11 +12,12 @@ from buildlint.readers.reading import Reading
 
 # The usual way to list sources. Any other test, such as -prune, leaves the answer unknown.
 _FIND = re.compile(
-    r"\s*find((?: +[^-\s\\|]\S*){1,20})((?: +(?:-type f|-or?|\\[()]|-name \S+)){1,60})(?: +2> ?/dev/null)?(?: *\| *sort)?\s*"
+    r"\s*find((?: +[^-\s\\|]\S*){1,20})((?: +(?:-type f|-or?|\\[()]|-name \S+)){1,60})"
+    r"(?: +2> ?/dev/null)?(?: *\| *sort)?\s*"
 )
 
 
-def output_of(reading: Reading, command: Value, folder: str, when: Condition, span: Span) -> Value:
+def output_of(reading: Reading, command: Value, folder: str, span: Span) -> Value:
     texts = alternatives(command)
     find = _FIND.fullmatch(texts[0].text) if len(texts) == 1 and texts[0].known else None
     if find and (paths := _found(reading, folder, find[1].split(), re.findall(r"-name (\S+)", find[2]))):
@@ -25,7 +25,7 @@ def output_of(reading: Reading, command: Value, folder: str, when: Condition, sp
 
     from buildlint.readers.shell import Shell
 
-    output = Shell(reading, folder, system="make").output_of(command, when, span)
+    output = Shell(reading, folder, system="make").output_of(command, origin=span)
     return tuple(piece._replace(text=piece.text.replace("\n", " ")) for piece in output)
 
 

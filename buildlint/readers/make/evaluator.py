@@ -22,6 +22,7 @@ from buildlint.readers.reading import Reading
 
 MAX_INCLUDE_DEPTH = 20
 STEPS_FOR_EACH_CHARACTER = 2
+MAX_STEPS_FOR_A_FRAGMENT = 10_000  # after them, only Makefiles of interest include it again
 
 _QUOTED_PAIR = re.compile(r"""\s*(["'])(.*?)\1\s*(["'])(.*?)\3""")
 _BETWEEN_PREREQUISITES = re.compile(r"[\s|]+")
@@ -34,7 +35,7 @@ class Sources:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.claimed: set[str] = set()
-        self.inclusions: Counter[str] = Counter()
+        self.effort: Counter[str] = Counter()  # the steps of all the runs that have included each file
         self.starts: Counter[str] = Counter()  # by another make
         self.surveyed: set[SourceFile] = set()  # whose goals beside the default one have been read
         self._parsed: dict[str, list[Statement]] = {}
@@ -60,7 +61,8 @@ class Evaluator(Expander):
         self.sources = sources
         self.main_file = file
         self.entered = ALWAYS
-        self.most_inclusions: int | None = None
+        self.is_plain = False  # the main file names nothing of interest itself
+        self.included: set[str] = set()
         self.rules: list[Rule] = []
         self.target_variables: list[tuple[Word, Assignment]] = []
         self.exported: set[str] = set()
@@ -215,9 +217,9 @@ class Evaluator(Expander):
                 and path not in self._including
                 and len(self._including) < MAX_INCLUDE_DEPTH
             ):
-                self.sources.inclusions[path] += 1
-                if self.most_inclusions is not None and self.sources.inclusions[path] > self.most_inclusions:
+                if self.is_plain and self.sources.effort[path] > MAX_STEPS_FOR_A_FRAGMENT:
                     raise SeenOftenEnough
+                self.included.add(path)
                 self.run_file(file)
 
     def _included(self, name: str) -> Iterator[str]:

@@ -50,7 +50,9 @@ class Expander(ABC):
         self.misses_code = False  # a Makefile that we do not have is included, or includes this one
         self.set_in_dead_code: set[str] = set()
         self.expanded: set[str] = set()
+        self.outputs: dict[Value, Value] = {}  # of $(shell)
         self.steps_left = BASE_STEPS
+        self.steps_taken = 0
         self._switches: set[str] = set()
         self._expanding: list[str] = []
         self._templates: dict[Word, Template] = {}
@@ -80,6 +82,7 @@ class Expander(ABC):
 
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
+        self.steps_taken += steps
         if self.steps_left < 0:
             raise Unreadable(f"evaluation takes too many steps, and stopped at {self.place}")
 

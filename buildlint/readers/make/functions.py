@@ -244,8 +244,10 @@ def _eval(make: Expander, value: Value, span: Span) -> Value:
 
 
 def _shell(make: Expander, value: Value, span: Span) -> Value:
-    make.spend(20)
-    return output_of(make.reading, value, make.folder, make.when, span)
+    if value not in make.outputs:
+        make.spend(20)
+        make.outputs[value] = output_of(make.reading, value, make.folder, span)
+    return make.outputs[value]
 
 
 def _flavor(make: Expander, value: Value, span: Span) -> Value:

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from buildlint.readers.shell import Shell
 
 # A line without any of these neither builds nor installs.
-_MATTERS = re.compile(r"nvcc|nvTools|nvtx|make\b|python|pip|conda|\s-[DUIlo]|-std|\.(?:c|cc|cpp|cxx|cu|sh)\b|\$\w")
+_MATTERS = re.compile(r"nvcc|nvTools|nvtx|make\b|python|pip|conda|\s-[DUIlo]|-std|\.(?:c|cc|cpp|cxx|cu|sh)\b")
+_SILENT_INPUTS = (".o", ".obj", ".d", ".mod", ".h", ".H", ".hpp", ".cuh")
 _ONLY_TALKS_OR_TIDIES = re.compile(r"[-@+\s]*(?:echo|printf|rm|mkdir|touch|ar|ranlib)\s[^;&|\n]*")
 _PREFIX = re.compile(r"(?:^|(?<=\n))(?<!\\\n)[ \t]*[-@+]+")
 # Programs read these from their environment, so they count even where no recipe names them.
@@ -39,8 +40,15 @@ class Recipes:
         self.make = make
         self.recurse = recurse
         self.has_built = False  # some recipe has run a compiler or another build
+        self._done: dict[object, set[str]] = {}  # the sources that each recipe has run for
+
+    def repeats(self, job: Job) -> bool:
+        """The recipe has run with these variables and sources, though perhaps under another condition."""
+        done = self._done.get((job.rule, job.overrides))
+        return done is not None and not job.rule.varies_with_target and done >= _sources(job)
 
     def run(self, job: Job) -> None:
+        self._done.setdefault((job.rule, job.overrides), set()).update(_sources(job))
         make = self.make
         outer, make.when, make.place = make.variables, job.when, job.rule.place or make.place
         if job.overrides:
@@ -63,11 +71,13 @@ class Recipes:
         """Runs a line in the given shell or a new one, and gives the shell."""
         make = self.make
         text = "".join([piece.text for piece in script])
-        if _ONLY_TALKS_OR_TIDIES.fullmatch(text) or not (_MATTERS.search(text) or ".ONESHELL" in make.special):
+        named = set(re.findall(r"\$\{?(\w+)", text))
+        matters = _MATTERS.search(text) or ".ONESHELL" in make.special or not named.isdisjoint(make.exported)
+        if not matters or _ONLY_TALKS_OR_TIDIES.fullmatch(text):
             return shell
         make.spend(len(text) // 50)
         is_tolerated = re.match(r"\s*[@+]*-", text) is not None
-        shell = shell or self._new_shell({*_READ_BY_TOOLS, *re.findall(r"\$\{?(\w+)", text)})
+        shell = shell or self._new_shell({*_READ_BY_TOOLS, *named})
         shell.run(_without_prefixes(script) + plain(" || true" if is_tolerated else ""), make.when, make.place)
         return shell
 
@@ -99,8 +109,14 @@ class Recipes:
         return None
 
 
+def _sources(job: Job) -> set[str]:
+    return {word.text for word in job.inputs if not word.text.endswith(_SILENT_INPUTS)}
+
+
 def _automatic_variables(job: Job) -> dict[str, Value]:
-    first, inputs = (seen_from(join(words, " "), job.when) for words in (job.first_inputs, job.inputs))
+    # A large program's thousands of objects would make each of its command lines slow to read.
+    telling = job.inputs[:1] + [word for word in job.inputs[1:] if not word.text.endswith(_SILENT_INPUTS)]
+    first, inputs = (seen_from(join(words, " "), job.when) for words in (job.first_inputs, telling))
     variables = {"@": job.target.pieces, "*": job.stem.pieces, "<": first, "^": inputs, "+": inputs, "?": inputs}
     for name, word in zip("@*<", (job.target, job.stem, *job.first_inputs), strict=False):
         folder, base = posixpath.split(word.text)

@@ -54,6 +54,7 @@ class RuleBook:
         self.explicit: dict[str, list[tuple[Rule, Condition]]] = {}
         self.patterns: list[Pattern] = []
         self._rules = rules
+        self._by_extension: dict[str, list[Pattern]] = {}
         self._by_shape: dict[tuple[str, ...], list[int]] = {}
         for rule in rules:
             for target in rule.targets:
@@ -86,12 +87,13 @@ class RuleBook:
     def patterns_for(self, name: str) -> list[Pattern]:
         """The pattern rules whose target matches, best first. A bare % is for programs only."""
         base = name.rpartition("/")[2]
+        extension = base[base.rfind(".") :] if "." in base else ""
+        if extension not in self._by_extension:
+            self._by_extension[extension] = [each for each in self.patterns if _may_make(each, extension)]
         return [
             pattern
-            for pattern in self.patterns
-            if name.endswith(pattern.suffix)
-            and (pattern.target.text != "%" or "." not in base)
-            and stem_of(file_name(pattern.target), name if "/" in file_name(pattern.target) else base)
+            for pattern in self._by_extension[extension]
+            if stem_of(text := file_name(pattern.target), name if "/" in text else base)
         ]
 
     def first_targets(self) -> list[Word]:
@@ -103,6 +105,12 @@ class RuleBook:
                 goals.append(target._replace(when=first))
                 none_yet &= ~target.when
         return goals
+
+
+def _may_make(pattern: Pattern, extension: str) -> bool:
+    if pattern.target.text == "%":
+        return not extension
+    return "." not in pattern.suffix or pattern.suffix.endswith(extension or "/")
 
 
 @cache

@@ -2,11 +2,11 @@ import re
 from collections.abc import Iterator
 
 from buildlint.knowledge.cmake import cmake_has, oldest_policy_version
-from buildlint.model.conditions import ALWAYS, undecided
-from buildlint.model.facts import SetsCMakePolicies, SetsVariable
+from buildlint.model.conditions import ALWAYS, Condition, any_of, undecided
+from buildlint.model.facts import SetsCMakePolicies, SetsVariable, StartsBuild
 from buildlint.model.signatures import Signature
 from buildlint.model.source import Span
-from buildlint.model.versions import dotted, padded
+from buildlint.model.versions import dotted, padded, parse_version
 from buildlint.project.project import Project
 from buildlint.rules.rule import Example, Fault, Repair, Replacement, Rule
 
@@ -14,6 +14,8 @@ _PROJECT = "cmake_minimum_required(VERSION {})\nproject(app C)\n"
 _RESCUE = "CMAKE_POLICY_VERSION_MINIMUM"
 # Later policies change more than a fix should, and 3.27 takes FindCUDA away.
 _WIDENED_TO = "3.10"
+_OUTSIDE_COMMENTS = rb"(?m)^[^#\n]*" + _RESCUE.encode()
+_VERSION_ARGUMENT = re.compile(r'\bVERSION\s+"?(?:[0-9]+(?:\.[0-9]+)+|\$\{\w+\})((?:\.\.\.[^\s")]+)?)(?=[\s")])')
 
 RULE = Rule(
     id="CMAKE001",
@@ -44,7 +46,7 @@ keeps its minimum.""",
 @RULE.check
 def old_policy_versions(project: Project) -> Iterator[Fault]:
     old = [f for f in project.facts.of(SetsCMakePolicies) if padded(f.policy_version) < oldest_policy_version()]
-    unrescued = undecided(f"a build without the project's own {_RESCUE}") if old and _is_rescued(project) else ALWAYS
+    unrescued = _unrescued(project) if old else ALWAYS
     for fact in old:
         advice = f"Write VERSION {dotted(fact.minimum)}...{_WIDENED_TO}"
         if project.is_vendored(fact.span.file.path):
@@ -59,18 +61,28 @@ def old_policy_versions(project: Project) -> Iterator[Fault]:
         )
 
 
-def _is_rescued(project: Project) -> bool:
-    """Some script or packaging file sets the variable, though perhaps not for every build."""
-    tree = project.tree
-    packaging = (path for name in ("setup.py", "pyproject.toml") for path in tree.by_name.get(name, ()))
-    by_script = any(fact.name == _RESCUE for fact in project.facts.of(SetsVariable))
-    return by_script or any(tree.mentions(path, [_RESCUE.encode()]) for path in packaging)
+def _unrescued(project: Project) -> Condition:
+    """Where the project's scripts and images do not lift the policy version from outside."""
+    rescues = [
+        fact
+        for fact in project.facts.of(SetsVariable)
+        if fact.name == _RESCUE and padded(parse_version(fact.value)) >= oldest_policy_version()
+    ]
+    files, starts = {fact.span.file for fact in rescues}, project.facts.of(StartsBuild)
+    if starts and all(start.span.file in files for start in starts):
+        return ~any_of(fact.when for fact in rescues)
+    packaging = (path for name in ("setup.py", "pyproject.toml") for path in project.tree.by_name.get(name, ()))
+    if rescues or any(re.search(_OUTSIDE_COMMENTS, project.tree.data(path)) for path in packaging):
+        return undecided(f"a build without the project's own {_RESCUE}")
+    return ALWAYS
 
 
 def _widened(fact: SetsCMakePolicies) -> Repair | None:
-    file, start, end = fact.span
-    use = fact.site.use
-    match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)+)(?:\.\.\.[0-9.]+)?", fact.span.text)
-    if match is None or not (use.file is file and use.start < start < use.end) or file.text[start - 1] == ".":
+    """The range is written in the call itself, as a variable that holds the version may have other uses."""
+    call = fact.site.use
+    match = _VERSION_ARGUMENT.search(call.text)
+    if match is None:
         return None
-    return Repair((Replacement(Span(file, start + match.end(1), end), f"...{_WIDENED_TO}"),), safe=True)
+    top = Span(call.file, call.start + match.start(1), call.start + match.end(1))
+    has_hidden_range = "..." in fact.span.text and not call.start < fact.span.start < call.end
+    return None if has_hidden_range else Repair((Replacement(top, f"...{_WIDENED_TO}"),), safe=True)

@@ -4,6 +4,7 @@ import re
 
 from buildlint.model.facts import TargetsGpu
 from buildlint.model.source import Span
+from buildlint.rules.cuts import without_empty_line
 from buildlint.rules.rule import Repair, Replacement
 
 _GENCODE = r"(?:-gencode|--generate-code)[= ]+arch=compute_\d+,code=(?:(?:sm|compute)_\d+|\[[\w,]+\]|\\?\"[\w,]+\\?\")"
@@ -15,6 +16,7 @@ _REMOVABLE = (
     rf"{_GENCODE}(?:[ \t;]+|$)",
     rf"[ \t]{_GENCODE}(?![\w,])",
     rf"{_ENTRY}(?:[ \t;]+(?=[\dA-Z])|$)",
+    rf"""(?<=[\dl])[ \t;]{_ENTRY}(?=["')])""",
 )
 
 
@@ -39,7 +41,7 @@ def repair_line(rejected: list[TargetsGpu], in_file: list[TargetsGpu], supported
             edits[span] = raised
         else:
             return None
-    return Repair(tuple(Replacement(*edit) for edit in _with_blank_line(edits).items()), safe=False)
+    return Repair(without_empty_line([Replacement(*edit) for edit in edits.items()]), safe=False)
 
 
 def _has_stand_in(fact: TargetsGpu, cut: Span, in_file: list[TargetsGpu], oldest: str) -> bool:
@@ -70,16 +72,3 @@ def _raised(text: str, old: str, new: str) -> str:
         return f"{new[:-1]}.{new[-1]}{'+PTX' * text.endswith('+PTX')}"
     text = re.sub(rf"(?<![\d.]){old[:-1]}\.{old[-1]}(?![\d.])", f"{new[:-1]}.{new[-1]}", text)
     return re.sub(rf"(?<![\d.]){old}(?![\d.])", new, text)
-
-
-def _with_blank_line(edits: dict[Span, str]) -> dict[Span, str]:
-    """Where nothing is left of a line, the line goes too."""
-    first = next(iter(edits))
-    file, line = first.file, first.file.line(first.line)
-    start = file.line_starts[first.line - 1]
-    for span, text in sorted(edits.items(), key=lambda edit: -edit[0].start):
-        line = line[: span.start - start] + text + line[span.end - start :]
-    is_continued = file.text[max(start - 2, 0) : start] == "\\\n"
-    if line.strip() != ("\\" if is_continued else "") or first.line == len(file.line_starts):
-        return edits
-    return {Span(file, start, file.line_starts[first.line]): ""}

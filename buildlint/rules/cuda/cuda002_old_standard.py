@@ -76,10 +76,11 @@ def old_standards(project: Project) -> Iterator[Fault]:
                 if standard.year < need.year and standard.language != "c":
                     applies = is_at_least(need.tool, need.since) & (toolkit_copy if need.tool == "cuda" else ALWAYS)
                     release = f"{TOOL_NAMES[need.tool]} {dotted(need.since)}"
+                    too_old = f"C++{standard.year % 100:02} is too old for {need.library}"
                     yield Fault(
                         standard.span,
                         when & include.when & applies,
-                        f"C++{standard.year % 100:02} is too old for {need.library}, which need C++{need.year % 100} from {release}",
+                        f"{too_old}, which need C++{need.year % 100} from {release}",
                         f"Raise the standard to C++{year % 100}",
                         include.site,
                         need.symptom,

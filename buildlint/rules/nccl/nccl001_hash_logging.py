@@ -1,14 +1,12 @@
-import re
 from collections.abc import Iterator
 
-from buildlint.files.kinds import kind_of
 from buildlint.model.conditions import NEVER, Condition
 from buildlint.model.facts import Compiles, DefinesMacro, SetsVariable, Target
 from buildlint.model.signatures import Signature
-from buildlint.model.source import Span
 from buildlint.project.project import Project
 from buildlint.project.targets import ByTarget
-from buildlint.rules.rule import Example, Fault, Repair, Replacement, Rule
+from buildlint.rules.nccl.macro_removal import removal_of
+from buildlint.rules.rule import Example, Fault, Rule
 
 MACRO = "PGNCCL_ENABLE_HASH"
 _MAKEFILE = "CXXFLAGS += -O2{}\n\ngroup.o: group.cpp\n\t$(CXX) $(CXXFLAGS) -c group.cpp\n"
@@ -26,7 +24,7 @@ A later `-U` cancels the finding, and tests of the macro never give one. PyTorch
 variable of this name: setting one is a warning, as it does nothing unless the project forwards it.
 
 `--fix` removes the definition.""",
-    symptom="Hash of input to NCCL ALLREDUCE with size 1 is 7428403497215263488 (from every rank, for every collective)",
+    symptom="Hash of input to NCCL ALLREDUCE with size 1 is 7428403497215263488 (on every rank, for every collective)",
     example=Example({"Makefile": _MAKEFILE.format(f" -D{MACRO}")}, {"Makefile": _MAKEFILE.format("")}),
     sources=["https://github.com/NVIDIA/DeepLearningExamples/issues/1391"],
     signatures=[
@@ -40,17 +38,6 @@ variable of this name: setting one is a warning, as it does nothing unless the p
 )
 
 _OFF = ("", "0", "off", "false", "no", "n")
-_VALUE = r"(?:=[\w.]*)?"
-# What may be cut out around the name without breaking the file's syntax; the first that fits is taken.
-_IN_LISTS = (
-    rf"""\(\s*["']{MACRO}["']\s*,\s*(?:None|["']\w*["']|\w+)\s*\)(?:, ?)?""",
-    rf"""(?<=[\[,(\s])(["'])(?:-D)?{MACRO}{_VALUE}\1(?:, ?|(?=\s*\]))""",
-)
-_IN_COMMANDS = (
-    rf"""[ \t]+(["']?)-D ?{MACRO}{_VALUE}\1(?![\w$=])""",
-    rf"""(?<![^\s"'(=])-D ?{MACRO}{_VALUE}(?![\w$=])[ \t]?""",
-)
-_IN_CMAKE = (rf"""[ \t]*(?<![^\s(])("?){MACRO}{_VALUE}\1(?=[\s)])""",)
 
 
 @RULE.check
@@ -59,7 +46,7 @@ def definitions(project: Project) -> Iterator[Fault]:
     surviving = _surviving(project, settings)
     for fact in settings:
         if fact.value is not None:
-            repair = _removal(fact.span)
+            repair = removal_of(fact)
             yield Fault(
                 fact.span,
                 surviving.get(fact, fact.when),
@@ -95,31 +82,6 @@ def _surviving(project: Project, settings: list[DefinesMacro]) -> dict[DefinesMa
     }:
         follow([(fact, fact.when) for fact in settings if (fact.site.target or fact.site.use) == owner])
     return surviving
-
-
-def _removal(span: Span) -> Repair | None:
-    file = span.file
-    start = file.line_starts[span.line - 1]
-    line, kind = file.line(span.line), kind_of(file.path)
-    if kind == "source":
-        patterns: tuple[str, ...] = (rf"^[ \t]*#[ \t]*define[ \t]+{MACRO}\b[ \t\w]*(?://.*)?$",)
-    elif kind in ("python", "bazel", "meson"):
-        patterns = (*_IN_LISTS, rf"[ \t]+-D{MACRO}{_VALUE}(?![\w{{=])", rf"-D{MACRO}{_VALUE}[ \t]+")
-    else:
-        patterns = (*_IN_COMMANDS, *(_IN_CMAKE if kind == "cmake" else ()))
-    for pattern in patterns:
-        for match in re.finditer(pattern, line[:10_000]):
-            if match.start() <= span.end - start - 1 < match.end():
-                rest = line[: match.start()] + line[match.end() :]
-                is_continued = file.text[max(start - 2, 0) : start] == "\\\n"
-                is_whole_line = rest.strip() == ("\\" if is_continued else "")
-                cut = (
-                    (start, min(start + len(line) + 1, len(file.text)))
-                    if is_whole_line
-                    else (start + match.start(), start + match.end())
-                )
-                return Repair((Replacement(Span(file, *cut), ""),), safe=True)
-    return None
 
 
 @RULE.check

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 from buildlint.knowledge.cmake import cmake_has, first_cmake_with
 from buildlint.knowledge.cuda import header_part, ships
+from buildlint.knowledge.headers import first_cuda_with, is_at_least
 from buildlint.model.conditions import ALWAYS, Condition, any_of
 from buildlint.model.facts import SearchesFolder, UsesLibrary
 from buildlint.model.signatures import GAP, Signature, missing_header
@@ -19,8 +20,9 @@ RULE = Rule(
     severity="error",
     why="""\
 NVTX3 arrived in steps. The C headers in `nvtx3/` came with CUDA 10; the C++ header `nvtx3/nvtx3.hpp` and the library
-`nvtx3interop` with 12.9; CMake's target `CUDA::nvtx3` with CMake 3.25, and `CUDA::nvtx3_interop` with 4.1. A conda
-toolkit has no NVTX headers at all without `cuda-nvtx-dev`, which `--host` sees.
+`nvtx3interop` with 12.9; the Payload, Mem and Counters headers with 13.0; CMake's target `CUDA::nvtx3` with CMake 3.25,
+and `CUDA::nvtx3_interop` with 4.1. A conda toolkit has no NVTX headers at all without
+`cuda-nvtx-dev`, which `--host` sees.
 
 The headers are not reported where the project ships, fetches or finds NVTX on its own. Where no CMake version is
 named, `CUDA::nvtx3` gets a warning if `cmake_minimum_required` admits a CMake without it.""",
@@ -99,14 +101,30 @@ def absent_parts(project: Project) -> Iterator[Fault]:
             when = include.when & ~ships(part) & ~_supplied(project, include.header)
             symptom = f"{include.header}: No such file or directory"
             yield Fault(include.span, when, *_WORDING[part], include.site, symptom)
+    legacy = [fact.when for fact in usage.libraries("legacy-library")]
     for link in usage.libraries("interop-library"):
-        when, others = link.when & ~ships("interop-library"), [f.when for f in usage.libraries("legacy-library")]
-        yield Fault(
-            link.span, when, *_WORDING["interop-library"], link.site, "cannot find -lnvtx3interop", None, others
-        )
+        when, symptom = link.when & ~ships("interop-library"), "cannot find -lnvtx3interop"
+        yield Fault(link.span, when, *_WORDING["interop-library"], link.site, symptom, alternatives=legacy)
     for atom, span, when, site in usage.failed_lookups("nvtx3-header", "nvtx3-cpp-header", "interop-library"):
         when &= ALWAYS if atom.part == "interop-library" else ~_supplied(project, span.text)
         yield Fault(span, when, *_WORDING[atom.part], site, f"the build stops, as it cannot find {span.text}")
+
+
+@RULE.check
+def absent_extensions(project: Project) -> Iterator[Fault]:
+    for include in usage_in(project).includes("nvtx3-header"):
+        since = first_cuda_with(include.header)
+        is_probed = any(atom.label == include.header for atom in include.when.atoms())
+        if since and not is_probed:
+            is_absent = ships("nvtx3-header") & ~is_at_least("cuda", since)
+            yield Fault(
+                include.span,
+                include.when & is_absent & ~_supplied(project, include.header),
+                f"{include.header} is not in the toolkit before CUDA {dotted(since)}",
+                "Fetch NVIDIA's NVTX with the project, or include the header behind __has_include",
+                include.site,
+                f"{include.header}: No such file or directory",
+            )
 
 
 def _supplied(project: Project, header: str) -> Condition:

@@ -25,7 +25,8 @@ both. From CUDA 12.6 most of Thrust and the device-wide part of CUB include NVTX
 header-only target `CUDA::nvtx3` alone.
 
 The finding points at the legacy include. `--fix` moves the project to NVTX3, as for NVTX001.""",
-    symptom='#error "Trying to #include NVTX version 3 in a source file where an older NVTX version has already been included',
+    symptom='#error "Trying to #include NVTX version 3 in a source file where an older NVTX version has already been '
+    "included",
     example=Example(
         {"sort.cu": "#include <nvToolsExt.h>\n#include <thrust/sort.h>\n"},
         {"sort.cu": "#include <nvtx3/nvToolsExt.h>\n#include <thrust/sort.h>\n"},
@@ -76,7 +77,7 @@ def mixed_in_one_unit(project: Project) -> Iterator[Fault]:
         for other, when in includes.applying_to(unit):
             if header_part(other.header) in ("nvtx3-header", "nvtx3-cpp-header") and other.span != fact.span:
                 message = f"{fact.header} cannot be in one translation unit with NVTX3"
-            elif unit and unit.main_file.endswith(".cu") and includes_nvtx3(other.header) is not NEVER:
+            elif unit and unit.main_file.endswith((".cu", ".cuh")) and includes_nvtx3(other.header) is not NEVER:
                 message = f"{fact.header} clashes with the NVTX3 that Thrust and CUB include from CUDA 12.6"
                 when &= includes_nvtx3(other.header) & _cccl_has_ranges(project, unit, disabling, standards)
             else:

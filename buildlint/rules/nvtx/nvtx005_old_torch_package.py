@@ -1,9 +1,11 @@
+import re
 from collections.abc import Iterator
 
 from buildlint.knowledge.cuda import ships
 from buildlint.knowledge.headers import is_at_least
 from buildlint.model.conditions import ALWAYS, Condition
 from buildlint.model.facts import FindsTorch
+from buildlint.model.packages import RequiresPackage
 from buildlint.model.signatures import GAP, Signature
 from buildlint.project.project import Project
 from buildlint.rules.rule import Example, Fault, Rule
@@ -66,7 +68,7 @@ version, named or declared.""",
 
 @RULE.check
 def unprepared_searches(project: Project) -> Iterator[Fault]:
-    for fact in project.facts.of(FindsTorch) if project.versions_of("torch") else ():
+    for fact in project.facts.of(FindsTorch) if _has_cuda_build(project) else ():
         for first, after, cured, symptom in _releases(fact.remedies):
             is_release = (is_at_least("torch", first) if first else ALWAYS) & ~is_at_least("torch", after)
             yield Fault(
@@ -77,6 +79,15 @@ def unprepared_searches(project: Project) -> Iterator[Fault]:
                 fact.site,
                 symptom,
             )
+
+
+def _has_cuda_build(project: Project) -> bool:
+    """A PyTorch version is known, and nothing says that it is built without CUDA."""
+    versions = project.versions_of("torch")
+    if not versions or project.settings.platform == "macos":
+        return False
+    pins = [pin for pin in project.facts.of(RequiresPackage) if pin.name == "torch" and not pin.unconstrained]
+    return versions[0].role == "named" or not pins or not all(re.search(r"\+(?:cpu|rocm)", pin.text) for pin in pins)
 
 
 def _releases(has: dict[str, Condition]) -> list[tuple[tuple[int, ...], tuple[int, ...], Condition, str]]:

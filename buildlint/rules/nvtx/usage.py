@@ -1,6 +1,7 @@
 """Where a project uses NVTX, and which of its lookups fail: what the NVTX rules have in common."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -20,6 +21,7 @@ from buildlint.model.facts import (
 from buildlint.model.source import SourceFile, Span
 from buildlint.model.toolchain import NvtxPart
 from buildlint.project.project import Project
+from buildlint.project.toolchains import last_cmake_without_nvtx3, last_cuda_with_legacy_nvtx, toolchains_for
 
 _HEADER_ONLY = ("CUDA::nvtx3", "buildlint::nvtx")
 
@@ -107,6 +109,15 @@ def blame(outcome: Condition) -> Iterator[tuple[Atom, Condition]]:
             decisive = decisive.given(earlier, True) | decisive.given(earlier, False)
         if (when := outcome & ~atom.holds & decisive) is not NEVER:
             yield atom, when
+
+
+def happens(project: Project, when: Condition, site: Site, or_with_legacy_nvtx: bool = False) -> bool:
+    """The condition can hold on a checked toolchain, or else on the last ones that still lean on legacy NVTX."""
+    toolchains = [toolchain for toolchain, _ in toolchains_for(project, site.environment)]
+    if or_with_legacy_nvtx:
+        toolchains += [replace(each, cuda=last_cuda_with_legacy_nvtx(), nvtx_on_disk=None) for each in toolchains]
+        toolchains += [replace(each, cmake=last_cmake_without_nvtx3()) for each in toolchains]
+    return any(when.on(toolchain) is not NEVER for toolchain in toolchains)
 
 
 def since_when_gone(project: Project, site: Site | None) -> str:

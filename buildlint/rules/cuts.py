@@ -1,0 +1,26 @@
+"""Edits within one line that may leave nothing of it."""
+
+from buildlint.model.source import Span
+from buildlint.rules.rule import Replacement
+
+
+def whole_line(span: Span) -> Span:
+    """The line on which a span starts, with its line end."""
+    file, starts = span.file, span.file.line_starts
+    return Span(file, starts[span.line - 1], starts[span.line] if span.line < len(starts) else len(file.text))
+
+
+def edited_line(replacements: list[Replacement]) -> str:
+    line = whole_line(replacements[0].span)
+    text = line.text
+    for span, new in sorted(replacements, key=lambda replacement: -replacement.span.start):
+        text = text[: span.start - line.start] + new + text[span.end - line.start :]
+    return text
+
+
+def without_empty_line(replacements: list[Replacement]) -> tuple[Replacement, ...]:
+    """The replacements, or the removal of their line where they empty it and no continuation ends on it."""
+    line = whole_line(replacements[0].span)
+    is_continued = line.file.text.endswith("\\\n", 0, line.start)
+    is_empty = edited_line(replacements).strip() == ("\\" if is_continued else "")
+    return (Replacement(line, ""),) if is_empty else tuple(replacements)

@@ -1,0 +1,133 @@
+"""The half of the move to NVTX3 that takes the legacy library out of link lines and searches."""
+
+import re
+from collections.abc import Iterator
+
+from buildlint.files.kinds import kind_of
+from buildlint.knowledge.cmake import first_cmake_with
+from buildlint.knowledge.cuda import header_part, ships
+from buildlint.model.facts import FindsTorch, SearchesLibrary, Site, UsesLibrary
+from buildlint.model.source import Span
+from buildlint.model.versions import padded
+from buildlint.project.project import Project
+from buildlint.rules.cuts import whole_line
+from buildlint.rules.nvtx.usage import FailedLookup, happens, usage_in
+from buildlint.rules.rule import Replacement
+
+_FOREIGN_CALL = re.compile(rb"nvtx(?:Range|Mark|Domain)|use\s+nvtx\b", re.IGNORECASE)
+_OWN_DECLARATION = re.compile(
+    rb"^[ \t]*(?:extern\b[^;(\n]*)?\b(?:int|void)\s+nvtx(?:Range|Mark)\w*\s*\([^;{]*;", re.MULTILINE
+)
+_LIBRARY_FILE = re.compile(
+    r"""(?<![^\s"'(=])(?:-l:|(?:[\w./-]|\$\w*[({]\w+[)}]|\$\w){1,300}/)libnvToolsExt\.so[\d.]*"""
+)
+_LINK_VARIABLE = re.compile(r"\s*\w*(?:LIBS|LDFLAGS|LDADD) *[:+?]?=")
+
+
+class Withheld(Exception):
+    """The move cannot be made safely, for the reason given."""
+
+
+def changed_links(project: Project) -> Iterator[Replacement]:
+    usage, links = usage_in(project), []
+    for fact in usage.libraries("legacy-library"):
+        breaks = fact.how != "load" and happens(project, fact.when & ~ships("legacy-library"), fact.site)
+        if breaks and _is_own(project, fact.span, fact.site):
+            if fact.how == "copy":
+                check_is_not_built_with(fact.span, "library")
+            else:
+                links.append(fact)
+    if links:
+        _check_no_caller_needs_a_library(project)
+    yield from (_header_only_link(project, fact) for fact in links)
+    for failure in usage.failed_lookups("legacy-library"):
+        if happens(project, failure.when, failure.site) and _is_own(project, failure.span, failure.site):
+            yield _changed_search(project, failure)
+
+
+def check_is_not_built_with(copy: Span, part: str) -> None:
+    """A packaging script that copies the file can be put right later, but a build that does would still fail."""
+    if kind_of(copy.file.path) in ("cmake", "make", "meson", "bazel"):
+        raise Withheld(f"the use of the {part}'s file at {copy} has to be removed by hand")
+
+
+def _is_own(project: Project, span: Span, site: Site) -> bool:
+    is_vendored = project.is_vendored(span.file.path)
+    if is_vendored and not project.is_vendored(site.use.file.path):
+        raise Withheld(f"vendored code names the library for this build ({span})")
+    return not is_vendored
+
+
+def _check_no_caller_needs_a_library(project: Project) -> None:
+    tree = project.tree
+    callers = [path for path in tree.of_kind("foreign-source") if _FOREIGN_CALL.search(tree.data(path))]
+    callers += [path for path in tree.of_kind("source") if _declares_nvtx(tree.data(path), path)]
+    if callers:
+        raise Withheld(f"{callers[0]} calls NVTX without its header, so it needs nvtx3interop from CUDA 12.9")
+
+
+def _declares_nvtx(data: bytes, path: str) -> bool:
+    is_candidate = b"nvtx" in data and not header_part(path) and "nvtxDetail" not in path
+    return is_candidate and _OWN_DECLARATION.search(data) is not None
+
+
+def _header_only_link(project: Project, fact: UsesLibrary) -> Replacement:
+    """NVTX3 needs only dl, with which it loads the profiler."""
+    span, text = fact.span, fact.span.text
+    if fact.how == "target" and text in ("CUDA::nvToolsExt", "nvToolsExt"):
+        name = _header_only_target(project, fact.site)
+        around = span.file.text[span.start - 1 : span.start] + span.file.text[span.end : span.end + 1]
+        has_room = text.startswith("CUDA::") and not around.strip("() \t\n") and _is_among_libraries(fact)
+        dl = " ${CMAKE_DL_LIBS}" if name == "toolkit" and has_room else ""
+        return Replacement(span, text.replace("nvToolsExt", name) + dl)
+    if project.settings.platform != "windows":
+        if fact.how == "name" and text in ("nvToolsExt", "-lnvToolsExt") and fact.library == "nvToolsExt":
+            return Replacement(span, text.replace("nvToolsExt", "dl"))
+        if fact.how == "file" and (path := _linked_path(fact)):
+            return Replacement(path, "-ldl")
+    raise Withheld(f"the library at {span} has to be removed by hand")
+
+
+def _is_among_libraries(fact: UsesLibrary) -> bool:
+    """The name stands where a list may: not as one argument of a function, nor as the value of a property."""
+    before = fact.span.file.text[max(fact.span.start - 2000, 0) : fact.span.start].rpartition("(")[0]
+    return before.rstrip().lower().endswith(("link_libraries", "list", "set"))
+
+
+def _header_only_target(project: Project, site: Site) -> str:
+    minimum = site.target.cmake_minimum if site.target else ()
+    # The copies of FindCUDAToolkit that PyTorch and others bundle never define CUDA::nvtx3.
+    has_old_module = bool(project.facts.of(FindsTorch)) or "FindCUDAToolkit.cmake" in project.tree.by_name
+    oldest = min([minimum, *(version.version for version in project.versions_of("cmake"))], key=padded)
+    return "nvtx3" if padded(oldest) >= first_cmake_with("CUDA::nvtx3") and not has_old_module else "toolkit"
+
+
+def _linked_path(fact: UsesLibrary) -> Span | None:
+    """The whole path, where it is written on the link line or in a variable that is only for link lines."""
+    span, use, line = fact.span, fact.site.use, whole_line(fact.span)
+    is_in_command = use.file is span.file and use.start < span.start < use.end
+    if kind_of(span.file.path) in ("cmake", "make", "shell", "dockerfile") and (
+        is_in_command or _LINK_VARIABLE.match(line.text)
+    ):
+        for match in _LIBRARY_FILE.finditer(span.file.text, max(line.start, span.start - 1000), span.end + 20):
+            if match.start() < span.end and span.start < match.end():
+                return Span(span.file, *match.span())
+    return None
+
+
+def _changed_search(project: Project, failure: FailedLookup) -> Replacement:
+    span = failure.span
+    for search in project.facts.of(SearchesLibrary):
+        if search.span == span and "nvToolsExt" in search.token.text:
+            other = search.token.text.replace("nvToolsExt", "nvtx3interop")
+            return Replacement(search.token, f"{search.before}{search.token.text} {other}{search.after}")
+    # What stands before the name, the name, and what takes its place.
+    for before, old, new in (
+        ("${", "CUDA_nvToolsExt_LIBRARY", "CMAKE_DL_LIBS"),
+        ("TARGET ", "CUDA::nvToolsExt", f"CUDA::{_header_only_target(project, failure.site)}"),
+        (".find_library('", "nvToolsExt", "dl"),
+    ):
+        if span.text == old and span.file.text.endswith(before, 0, span.start):
+            _check_no_caller_needs_a_library(project)
+            return Replacement(span, new)
+    raise Withheld(f"the search for the library at {span} has to be changed by hand")

@@ -1,0 +1,138 @@
+import pytest
+
+from tests.support.cases import assert_marked, fixed
+from tests.support.projects import findings, lint
+
+E, W = "«error CUDA001»", "«warning CUDA001»"
+CODE = "-gencode arch=compute_{0},code=sm_{0}".format
+EXTENSION = """\
+import os
+from setuptools import setup
+from torch.utils.cpp_extension import CUDAExtension
+flags = []
+{}
+setup(ext_modules=[CUDAExtension("k", ["k.cu"], extra_compile_args={{"nvcc": flags}})])
+"""
+FRAMES = {
+    "Makefile": "{}\nk.o: k.cu\n\tnvcc $(F) -c k.cu\n",
+    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(k CUDA)\n{}\nadd_library(k k.cu)\n",
+    "setup.py": EXTENSION,
+    "build.sh": "#!/bin/bash\n{}\n",
+}
+ARCHITECTURES = "set(CMAKE_CUDA_ARCHITECTURES {})".format
+
+
+def project(name, text):
+    return {"k.cu": "", name: FRAMES[name].format(text)}
+
+
+@pytest.mark.parametrize(
+    ("architecture", "supported"),
+    [
+        ("30", "10.2"),
+        ("35", "10.2 11.0 11.8"),
+        ("70", "10.2 11.0 11.8 12.4 12.8 12.9"),
+        ("80", "11.0 11.8 12.4 12.8 12.9 13.0"),
+        ("89", "11.8 12.4 12.8 12.9 13.0"),
+        ("90a", "12.4 12.8 12.9 13.0"),
+        ("100f", "12.9 13.0"),
+        ("101", "12.8 12.9"),
+        ("110", "13.0"),
+        ("80a", ""),
+    ],
+)
+def test_each_release_has_its_window(tmp_path, architecture, supported):
+    files, releases = (
+        project("Makefile", f"F = -arch=sm_{architecture}"),
+        ["10.2", "11.0", "11.8", "12.4", "12.8", "12.9", "13.0"],
+    )
+    assert [cuda for cuda in releases if not lint(tmp_path, files, "CUDA", cuda=cuda)] == supported.split()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Makefile", f"F = {CODE(60)} {CODE(70)}{E} \\\n {CODE(80)} \\\n {CODE(52)}{E}"),
+        ("Makefile", f"F = --generate-code=arch=compute_70,code=[compute_70,sm_80]{E}"),
+        ("Makefile", f"F = --gpu-architecture compute_61{E}"),
+        ("Makefile", "F = -arch=native"),
+        ("Makefile", "F = -arch=sm_70\nF += -arch=sm_80"),
+        ("Makefile", "F = -DARCH=sm_70 -o k_sm_70.o -Ism_70"),
+        ("Makefile", f"ifeq ($(shell hostname),old)\nF = {CODE(70)}\nelse\nF = {CODE(80)}\nendif"),
+        ("Makefile", f"F = {CODE(80)}\nifeq ($(shell hostname),old)\nF += {CODE(70)}{W}\nendif"),
+        ("Makefile", f"ifeq ($(shell hostname),old)\nF = {CODE(60)}{W}\nelse\nF = {CODE(70)}{W}\nendif"),
+        ("Makefile", "S := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader)\nF = -arch=sm_$(S)"),
+        ("CMakeLists.txt", ARCHITECTURES('"70;80"') + E),
+        ("CMakeLists.txt", ARCHITECTURES('70 CACHE STRING ""')),
+        ("CMakeLists.txt", ARCHITECTURES('70 CACHE STRING "" FORCE') + E),
+        ("CMakeLists.txt", f"{ARCHITECTURES(70)}\n{ARCHITECTURES(80)}"),
+        ("CMakeLists.txt", f"{ARCHITECTURES('70 80')}\nlist(REMOVE_ITEM CMAKE_CUDA_ARCHITECTURES 70)"),
+        ("CMakeLists.txt", f"add_library(a k.cu)\nset_property(TARGET a PROPERTY CUDA_ARCHITECTURES 61 86){E}"),
+        ("CMakeLists.txt", f"{ARCHITECTURES(80)}\nset(CUDA_NVCC_FLAGS {CODE(70)})"),
+        ("CMakeLists.txt", f'string(APPEND CMAKE_CUDA_FLAGS " -arch=sm_60"){E}'),
+        ("CMakeLists.txt", f'add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:SHELL:{CODE(70)}>"){E}'),
+        ("CMakeLists.txt", f"if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)\n{ARCHITECTURES(70)}\nendif()"),
+        ("setup.py", f"os.environ['TORCH_CUDA_ARCH_LIST'] = '7.0;8.0'{E}"),
+        ("setup.py", "os.environ['TORCH_CUDA_ARCH_LIST'] = 'Volta'\nflags = ['-arch=sm_80']"),
+        ("setup.py", f"for a in (70, 80):{E}\n    flags += ['-gencode', f'arch=compute_{{a}},code=sm_{{a}}']"),
+        ("build.sh", f"CUDAARCHS='70;80' cmake -B b{E}"),
+        ("build.sh", f"cmake -B b -DCMAKE_CUDA_ARCHITECTURES=${{1:-61}}{E}"),
+        ("build.sh", "clang++ --cuda-gpu-arch=sm_70 k.cu\necho nvcc -arch=sm_70"),
+    ],
+)
+def test_findings(tmp_path, name, text):
+    assert_marked(tmp_path, project(name, text), "CUDA001", cuda="13.0")
+
+
+def test_advice_holds_for_every_named_toolkit(tmp_path):
+    old, new = findings(tmp_path, project("Makefile", f"F = {CODE(70)}\nF += {CODE(121)}"), cuda="12.8,13.0")
+    assert "Start from sm_75" in old.help
+    assert all("test of the CUDA version" in finding.help for finding in (old, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("Makefile", "F = -arch=sm_60", "F = -arch=sm_75"),
+        ("Makefile", "S ?= 61\nF = -arch=sm_$(S)", "S ?= 75\nF = -arch=sm_$(S)"),
+        ("Makefile", "F = -arch=compute_60 -code=sm_60,sm_70", "F = -arch=compute_75 -code=sm_75,sm_75"),
+        ("Makefile", f"F = {CODE(60)} {CODE(70)} {CODE(80)}", f"F = {CODE(75)} {CODE(80)}"),
+        ("Makefile", f"F = {CODE(70)} {CODE(75)}", f"F = {CODE(75)}"),
+        ("Makefile", f"F = -g \\\n  {CODE(70)} \\\n  {CODE(75)}", f"F = -g \\\n  {CODE(75)}"),
+        ("Makefile", f"F = {CODE(75)} \\\n  {CODE(70)}", f"F = {CODE(75)} \\\n  "),
+        ("Makefile", "F = -gencode arch=compute_60,code=sm_61", f"F = {CODE(75)}"),
+        ("CMakeLists.txt", ARCHITECTURES("60 70 80"), ARCHITECTURES("75 80")),
+        ("CMakeLists.txt", ARCHITECTURES('"52-real;75;90"'), ARCHITECTURES('"75;90"')),
+        ("CMakeLists.txt", ARCHITECTURES("75 70"), ARCHITECTURES("75")),
+        ("CMakeLists.txt", ARCHITECTURES("\n  70\n  75\n"), ARCHITECTURES("\n  75\n")),
+        (
+            "setup.py",
+            "os.environ['TORCH_CUDA_ARCH_LIST'] = '6.0 7.0+PTX'",
+            "os.environ['TORCH_CUDA_ARCH_LIST'] = '7.5+PTX'",
+        ),
+        (
+            "setup.py",
+            "os.environ['TORCH_CUDA_ARCH_LIST'] = 'Pascal;8.0'",
+            "os.environ['TORCH_CUDA_ARCH_LIST'] = '7.5;8.0'",
+        ),
+        (
+            "setup.py",
+            "flags = ['-gencode', 'arch=compute_70,code=sm_70', '-gencode', 'arch=compute_75,code=sm_75']",
+            "flags = ['-gencode', 'arch=compute_75,code=sm_75']",
+        ),
+        (
+            "setup.py",
+            "flags = [\n'-gencode=arch=compute_70,code=sm_70',\n'-gencode=arch=compute_75,code=sm_75']",
+            "flags = [\n'-gencode=arch=compute_75,code=sm_75']",
+        ),
+        ("build.sh", "cmake -B b -DCMAKE_CUDA_ARCHITECTURES='60;70'", "cmake -B b -DCMAKE_CUDA_ARCHITECTURES='75'"),
+    ],
+)
+def test_the_unsafe_fix(tmp_path, name, before, after):
+    options = "--fix", "--select=CUDA001", "--cuda=12.8,13.0"
+    assert fixed(tmp_path, project(name, before), *options) == {}
+    assert fixed(tmp_path, project(name, before), *options, "--unsafe-fixes") == {name: project(name, after)[name]}
+
+
+def test_a_too_new_architecture_has_no_fix(tmp_path):
+    assert fixed(tmp_path, project("Makefile", f"F = {CODE(120)}"), "--fix", "--unsafe-fixes", "--cuda=12.4") == {}
