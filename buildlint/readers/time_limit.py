@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from buildlint.model.errors import Unreadable
 
-MAX_SECONDS = 10  # of CPU time, for one file with all that it includes
+MAX_SECONDS = 15  # of CPU time, for one file with all that it includes
 
 
 class _OutOfTime(BaseException):

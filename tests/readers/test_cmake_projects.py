@@ -354,3 +354,9 @@ def test_a_source_sees_the_standard_that_it_is_compiled_under(tmp_path):
     top = CUDA_HEAD + "set(CMAKE_CUDA_STANDARD 14)\nadd_library(a kernel.cu)\n"
     source = "#if __cplusplus >= 201703L\n#include <thrust/sort.h>\n#endif\n"
     check(tmp_path, {"CMakeLists.txt": top, "kernel.cu": source}, "CUDA")
+
+
+def test_an_example_that_adds_a_large_project_is_still_checked(tmp_path):
+    top = HEAD + "foreach(n RANGE 1999)\nset(x 1)\nset(y 1)\nendforeach()\n"
+    example = HEAD + "add_subdirectory(.. top)\nLINK() # error\n"
+    check(tmp_path, {"CMakeLists.txt": top, "example/CMakeLists.txt": example})

@@ -12,6 +12,8 @@ from buildlint.readers.cmake.parsing import Command
 from buildlint.readers.cmake.sources import Sources
 from buildlint.readers.reading import Reading
 
+LARGE_PROJECT_STEPS = 5000
+
 # A file that no project reaches is evaluated only if it could give a fact that some rule looks at.
 _WORDS = (
     b"nvtoolsext",
@@ -69,6 +71,8 @@ def _evaluate(sources: Sources, path: str, definitions: dict[str, Command], is_r
         state.run_file(path)
     finally:
         _finish(state, path)
+    if state.steps > LARGE_PROJECT_STEPS:
+        sources.large_projects.add(path)
     definitions |= state.definitions
 
 

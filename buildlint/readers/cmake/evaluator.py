@@ -39,7 +39,7 @@ _FLAG_KEYS = ("C", "CXX", "CUDA", "EXE_LINKER", "SHARED_LINKER", "MODULE_LINKER"
 class Evaluator(State):
     def __init__(self, sources: Sources, folder: str) -> None:
         super().__init__(sources, folder)
-        self._steps = 0
+        self.steps = 0
         self._running: list[object] = []  # the files and definitions that are being run
         self._costs: dict[Command, tuple[int, int]] = {}  # the calls of each definition so far, and their steps
         self._returned = NEVER
@@ -110,9 +110,9 @@ class Evaluator(State):
                 self.dispatch(self._expanded(command))
 
     def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > BASE_STEPS + STEPS_FOR_EACH_COMMAND * self.sources.command_count:
-            raise Unreadable(f"evaluation stopped after {self._steps:,} steps, in {self.list_file}")
+        self.steps += steps
+        if self.steps > BASE_STEPS + STEPS_FOR_EACH_COMMAND * self.sources.command_count:
+            raise Unreadable(f"evaluation stopped after {self.steps:,} steps, in {self.list_file}")
 
     def _expanded(self, command: Command) -> Call:
         arguments = [expand(token, self.referenced) for token in command.tokens]
@@ -261,7 +261,7 @@ class Evaluator(State):
         if is_too_deep or (is_costly and not any(_OF_INTEREST.search(p.text) for a in call.arguments for p in a.value)):
             run_unfollowed(self, call, definition)
             return
-        steps -= self._steps
+        steps -= self.steps
         parameters = _parameters(definition, call)
         outer_scope, outer_arguments = self.scope, self.macro_arguments
         if definition.name == "macro":
@@ -275,7 +275,7 @@ class Evaluator(State):
             self.set_text("CMAKE_CURRENT_FUNCTION_LIST_DIR", absolute(definition.span.file.folder))
             self._run_until_return(definition, definition.body)
         self.scope, self.macro_arguments = outer_scope, outer_arguments
-        self._costs[definition] = calls + 1, steps + self._steps
+        self._costs[definition] = calls + 1, steps + self.steps
 
 
 _CONTROL = {

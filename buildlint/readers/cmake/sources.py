@@ -16,6 +16,7 @@ class Sources:
         self.reading = reading
         self.claimed: set[str] = set()  # reached, or named in a dead branch
         self.dead_folders: set[str] = set()  # each ends in "/"
+        self.large_projects: set[str] = set()  # roots that took long enough not to be evaluated twice
         self.command_count = 0
         self._parsed: dict[str, list[Command]] = {}
 

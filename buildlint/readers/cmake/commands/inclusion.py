@@ -68,7 +68,10 @@ def _include_guard(state: State, call: Call) -> None:
 @command("add_subdirectory subdirs")
 def _add_subdirectory(state: State, call: Call) -> None:
     for folder in call.words if call.name == "subdirs" else call.words[:1]:
-        if path := state.sources.find(state.folder, f"{folder.text}/CMakeLists.txt"):
+        path = state.sources.find(state.folder, f"{folder.text}/CMakeLists.txt")
+        if path in state.sources.large_projects:  # an example that adds the whole project again
+            state.misses_code = True
+        elif path:
             state.run_directory(path)
         else:
             state.misses_targets = True
