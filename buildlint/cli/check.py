@@ -9,6 +9,7 @@ from buildlint.api.checking import Fixed, check_scopes, fix_scopes, record_basel
 from buildlint.api.scope import Scope, scopes_for
 from buildlint.cli.output import add_output_arguments, emit, exit_status, output_flags, report, tell
 from buildlint.cli.progress import progress_line
+from buildlint.files.decoding import with_line_feeds
 from buildlint.files.paths import is_within, shown_path
 from buildlint.model.errors import BuildlintError
 from buildlint.model.report import Result
@@ -88,7 +89,7 @@ def _show_patch(fixed: Fixed, scopes: list[Scope], output: str | None) -> None:
         folder = os.path.commonpath([scope.root for scope in scopes])
     data = patch(fixed.changes, folder)
     if sys.stdout.isatty() and not output:
-        lines = data.decode(errors="surrogateescape").replace("\r\n", "\n").split("\n")
+        lines = with_line_feeds(data.decode(errors="surrogateescape")).split("\n")
         emit("\n".join(printable(line.expandtabs()) for line in lines))
     else:
         emit(data, output)

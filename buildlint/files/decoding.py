@@ -39,6 +39,15 @@ def sniff_encoding(data: bytes) -> tuple[bytes, str]:
     return marked or (b"", _unmarked_encoding(data[:_SNIFFED_BYTES]))
 
 
+def line_end_of(text: str) -> str:
+    """What ends the lines of a text: a line feed, unless it has nothing but the bare carriage returns of old Macs."""
+    return "\r" if "\r" in text and "\n" not in text else "\n"
+
+
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace(line_end_of(text), "\n")
+
+
 def is_wide(data: bytes) -> bool:
     """Whether a search for ASCII words in these bytes would miss them."""
     return b"\0" in data[:_SNIFFED_BYTES]

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from buildlint.files.decoding import decode, digest, is_wide
+from buildlint.files.decoding import decode, digest, is_wide, with_line_feeds
 from buildlint.files.kinds import Kind, kind_of
 from buildlint.files.listing import Listing
 from buildlint.model.errors import Unreadable
@@ -63,7 +63,8 @@ class Tree:
         """The file's bytes for a quick search, as UTF-8 if it is in UTF-16. Empty for a file that cannot be read."""
         try:
             data = self._read(path)
-            return decode(data).text.encode() if is_wide(data) else data
+            data = decode(data).text.encode() if is_wide(data) else data
+            return data if b"\n" in data else data.replace(b"\r", b"\n")
         except Unreadable as error:
             self.skip(path, str(error))
             return b""
@@ -86,7 +87,7 @@ class Tree:
             try:
                 if path in self.paths:
                     data = self._read(path)
-                    self._texts[path] = SourceFile(path, decode(data).text.replace("\r\n", "\n"), digest=digest(data))
+                    self._texts[path] = SourceFile(path, with_line_feeds(decode(data).text), digest=digest(data))
             except Unreadable as error:
                 self.skip(path, str(error))
         return self._texts[path]

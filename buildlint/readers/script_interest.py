@@ -91,7 +91,7 @@ def _shows(data: bytes, signs: dict[bytes, bytes]) -> bool:
     for word, pattern in signs.items():
         at = data.find(word)
         while at >= 0:
-            line = data[max(at - 300, 0) : at].replace(b"\r", b"\n").rpartition(b"\n")[2].lstrip()
+            line = data[max(at - 300, 0) : at].rpartition(b"\n")[2].lstrip()
             is_comment = line.startswith(b"#") and not line.startswith(b"#SBATCH")
             if not is_comment and (not pattern or re.compile(pattern).match(data, at)):
                 return True

@@ -7,7 +7,6 @@ from buildlint.model.values import Value, word_of
 from buildlint.readers.dockerfile.stages import Build
 from buildlint.readers.reading import Reading
 from buildlint.readers.script_interest import usage_of
-from buildlint.readers.shell.script import require_line_feeds
 
 MAX_BUILDS = 64  # of one Dockerfile, with different arguments
 
@@ -29,5 +28,4 @@ def read_build(
     if (telling, target) not in done and len(done) < MAX_BUILDS:
         done.add((telling, target))
         with reading.guarded(path):
-            require_line_feeds(file)
             Build(reading, file, arguments, when).read(target)

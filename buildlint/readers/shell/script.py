@@ -5,7 +5,6 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
-from buildlint.model.errors import Unreadable
 from buildlint.model.source import SourceFile, Span
 from buildlint.model.values import Piece, Value, seen_from
 
@@ -51,12 +50,6 @@ class Script:
             if span.file is file and span.start >= last:
                 last = span.end
         return Span(file, first, last)
-
-
-def require_line_feeds(file: SourceFile) -> None:
-    """To a shell and to Docker, a file without them is one long line."""
-    if "\r" in file.text.rstrip() and "\n" not in file.text:
-        raise Unreadable("its lines end in a bare carriage return")
 
 
 def variants(value: Value, when: Condition) -> list[tuple[Value, Condition]]:

@@ -11,7 +11,6 @@ from buildlint.readers.reading import Reading
 from buildlint.readers.script_interest import is_interesting, script_files, usage_of
 from buildlint.readers.shell.interpreter import Shell
 from buildlint.readers.shell.machine import machine_named, platforms_named
-from buildlint.readers.shell.script import require_line_feeds
 from buildlint.readers.shell.subscripts import whole
 
 _MAX_CALLERS = 20
@@ -73,7 +72,6 @@ def _runs_here(reading: Reading, file: SourceFile) -> bool:
 
 
 def _run(reading: Reading, file: SourceFile) -> Shell:
-    require_line_feeds(file)
     shell = Shell(reading, file.folder, Environment(reading.platform, machine_named(file.path)))
     shell.path, shell.running = file.path, (file.path,)
     shell.workspace.guessed_folder = file.folder

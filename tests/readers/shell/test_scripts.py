@@ -215,8 +215,3 @@ def test_settings_for_nvcc_do_not_apply_to_clang(tmp_path):
 def test_a_script_that_installs_a_toolkit_builds_with_that_one(tmp_path):
     files = {"Dockerfile": "FROM nvidia/cuda:13.0.0-devel-ubuntu22.04"}
     assert script(tmp_path, "apt-get install cuda-toolkit-12-4; nvcc -arch=sm_70 k.cu", "CUDA", files) == ["warning:1"]
-
-
-@pytest.mark.parametrize(("name", "text"), [("a.sh", f"# note\r{OLD}\r"), ("Dockerfile", f"FROM a\rRUN {OLD}\r")])
-def test_bare_carriage_returns_are_no_line_ends(tmp_path, name, text):
-    assert "carriage return" in load(write(tmp_path, {name: text.encode()})).tree.skipped[name]
