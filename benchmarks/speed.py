@@ -18,7 +18,7 @@ BUILDLINT = [str(Path(sys.executable).with_name("buildlint")), "check", "--cuda"
 RIPGREP = ["rg", "-uu", "nvToolsExt|nvtx3|mkl|PGNCCL", "."]
 SEMGREP_OPTIONS = ["scan", "--metrics=off", "--disable-version-check", "--quiet", "--config"]
 SEMGREP_RULES = Path(__file__).resolve().with_name("semgrep.yml")
-BLOCKS = 1000  # in the shorter of two long files
+BLOCKS = 500  # in the shorter of two long files
 PARTS = ("tree", "small", "files", "trees")
 
 
