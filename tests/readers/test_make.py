@@ -197,6 +197,7 @@ def test_recursion_is_that_of_real_make(tmp_path, top, below):
         ("ifneq ($(wildcard $(CUDA_HOME)/bin/nvcc),)\nF = OLD\nendif", {}, ["70"]),
         ("ifeq ($(MAKECMDGOALS),volta)\nF = OLD\nendif", {}, ["70 if MAKECMDGOALS=volta"]),
         ("include ../site.mk\nifdef P\nF = OLD\nendif", {}, ["70?"]),
+        ("ifeq ($(filter 13.%,$(CUDA_VERSION)),)\nF = OLD\nendif", {}, []),
         ("G = OLD", {}, []),
     ],
 )
@@ -230,6 +231,19 @@ def test_switches_and_unknowns(tmp_path, text, defines, expected):
 )
 def test_what_is_linked(tmp_path, files, expected):
     assert summary(tmp_path, files, UsesLibrary) == expected
+
+
+@pytest.mark.parametrize(
+    ("defines", "expected"),
+    [({}, ["dl", "nvToolsExt if SITE=lab"]), ({"SITE": "pc"}, ["dl"]), ({"SITE": "lab"}, ["nvToolsExt"])],
+)
+def test_a_setting_chooses_the_fragment(tmp_path, defines, expected):
+    files = {
+        "Makefile": "SITE ?= pc\ninclude sites/$(SITE).mk\na:\n\tcc a.c $(LIBS)\n",
+        "sites/pc.mk": "LIBS = -ldl\n",
+        "sites/lab.mk": "LIBS = -lnvToolsExt\n",
+    }
+    assert summary(tmp_path, files, UsesLibrary, defines=defines) == expected
 
 
 @pytest.mark.parametrize("encode", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-16")])

@@ -84,6 +84,11 @@ def test_findings(tmp_path, name, text):
     assert_marked(tmp_path, project(name, text), "CUDA001", cuda="13.0")
 
 
+def test_a_value_from_flags_alone_is_reported_at_its_first_use(tmp_path):
+    options = {"cuda": "13.0", "defines": {"CMAKE_CUDA_ARCHITECTURES": "70"}}
+    assert lint(tmp_path, project("CMakeLists.txt", ""), **options) == ["error CUDA001 CMakeLists.txt:2"]
+
+
 def test_advice_holds_for_every_named_toolkit(tmp_path):
     old, new = findings(tmp_path, project("Makefile", f"F = {CODE(70)}\nF += {CODE(121)}"), cuda="12.8,13.0")
     assert "Start from sm_75" in old.help
@@ -99,7 +104,9 @@ def test_advice_holds_for_every_named_toolkit(tmp_path):
         ("Makefile", f"F = {CODE(60)} {CODE(70)} {CODE(80)}", f"F = {CODE(75)} {CODE(80)}"),
         ("Makefile", f"F = {CODE(70)} {CODE(75)}", f"F = {CODE(75)}"),
         ("Makefile", f"F = -g \\\n  {CODE(70)} \\\n  {CODE(75)}", f"F = -g \\\n  {CODE(75)}"),
-        ("Makefile", f"F = {CODE(75)} \\\n  {CODE(70)}", f"F = {CODE(75)} \\\n  "),
+        ("Makefile", f"F = {CODE(75)} \\\n  {CODE(70)}", f"F = {CODE(75)} \\\n "),
+        ("Makefile", "S ?= 50 70 75\nF = $(S:%=-code=sm_%)", "S ?= 75\nF = $(S:%=-code=sm_%)"),
+        ("build.sh", f"nvcc k.cu {CODE(75)} {CODE(70)}; ls", f"nvcc k.cu {CODE(75)}; ls"),
         ("Makefile", "F = -gencode arch=compute_60,code=sm_61", f"F = {CODE(75)}"),
         ("CMakeLists.txt", ARCHITECTURES("60 70 80"), ARCHITECTURES("75 80")),
         ("CMakeLists.txt", ARCHITECTURES('"52-real;75;90"'), ARCHITECTURES('"75;90"')),

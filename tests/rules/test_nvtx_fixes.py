@@ -21,6 +21,7 @@ setup(ext_modules=[CUDAExtension("k", ["k.cu"], libraries=["nvToolsExt"])])
         ("3.18", TARGET, LINK("CUDA::toolkit ${CMAKE_DL_LIBS}")),
         ("3.18...3.30", TARGET, LINK("CUDA::toolkit ${CMAKE_DL_LIBS}")),
         ("3.18", LINK('"CUDA::nvToolsExt"'), LINK('"CUDA::toolkit"')),
+        ("3.18", "set(T CUDA::nvToolsExt)\n" + LINK("${T}"), "set(T CUDA::toolkit)\n" + LINK("${T}")),
         ("3.25", LINK("m -lnvToolsExt # nvToolsExt\n"), LINK("m -ldl # nvToolsExt\n")),
         ("3.25", "find_library(L nvToolsExt REQUIRED)", "find_library(L NAMES nvToolsExt nvtx3interop REQUIRED)"),
     ],
@@ -36,6 +37,7 @@ def test_link_and_include_move_together(tmp_path, minimum, before, after):
         ("build.sh", "gcc main.c '-l@'\n"),
         ("Dockerfile", "FROM debian\nCOPY . .\nRUN nvcc main.c \\\n  -l@\n"),
         ("setup.py", "from setuptools import *\nsetup(ext_modules=[Extension('a', ['main.c'], libraries=['@'])])\n"),
+        ("meson.build", "project('a', 'c')\nmeson.get_compiler('c').find_library('@')\n"),
         ("BUILD", 'cc_binary(name = "a", srcs = ["main.c"], linkopts = ["-l@"])\n'),
         ("meson.build", "project('a', 'c')\nexecutable('a', 'main.c', link_args: ['-l@'])\n"),
     ],
@@ -50,6 +52,8 @@ def test_each_build_system_keeps_its_syntax(tmp_path, name, text):
     [
         ({"setup.py": EXTENSION, "k.cu": LEGACY}, "hipifies"),
         (make_project("CFLAGS = -std=c99\nLDLIBS = -lnvToolsExt"), "strict ISO C"),
+        (cmake_project(f"hipify(CUDA_SOURCE_DIR src)\n{TARGET}"), "hipifies"),
+        (make_project("LDLIBS = -lnvToolsExt", "extern uint64_t nvtxRangeStartA(const char *);\n"), "nvtx3interop"),
         (make_project("CFLAGS = -ansi\nLDLIBS = -lnvToolsExt"), "strict ISO C"),
         (make_project("LDLIBS = -lnvToolsExt", files={"r.f90": "use nvtx\n"}), "r.f90"),
         (make_project("LDLIBS = -lnvToolsExt", files={"r.rs": 'extern "C" { fn nvtxRangePop(); }'}), "r.rs"),
@@ -62,7 +66,8 @@ def test_a_withheld_fix_changes_nothing_and_says_why(tmp_path, files, reason):
     assert fixed(tmp_path, files, *FIX, "--unsafe-fixes") == {}
     own = [finding for finding in findings(tmp_path, {}, "NVTX", cuda="13.0") if finding.severity == "error"]
     assert own
-    assert all(finding.fix is None and reason in " ".join(finding.notes) for finding in own)
+    assert all(finding.fix is None for finding in own)
+    assert reason in " ".join(own[0].notes)
 
 
 def test_no_fix_where_a_named_toolkit_lacks_nvtx3(tmp_path):

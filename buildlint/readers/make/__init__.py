@@ -37,6 +37,7 @@ def read(reading: Reading) -> None:
         if is_worth_reading and b"CMAKE generated file" not in data[:100] and (file := tree.source(path)):
             make = Evaluator(sources, file, file.folder)
             make.is_plain = not is_of_interest
+            make.when = make.entered = sources.chosen.get(path, ALWAYS)
             is_fragment = not _is_main(path) and not (file.name.lower().startswith("makefile") and "\n\t" in file.text)
             make.misses_code = is_fragment or path.endswith(".am")
             _run(make, [file], [], depth=0)

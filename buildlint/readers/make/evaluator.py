@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,7 @@ MAX_STEPS_FOR_A_FRAGMENT = 10_000  # after them, only Makefiles of interest incl
 
 _QUOTED_PAIR = re.compile(r"""\s*(["'])(.*?)\1\s*(["'])(.*?)\3""")
 _BETWEEN_PREREQUISITES = re.compile(r"[\s|]+")
+_CHOICE = re.compile(r"(?<=.)\$[({](\w+)[)}]([\w.-]*)$")
 _PLACEHOLDER = re.compile(r"@[A-Za-z_]\w+@")
 
 
@@ -37,6 +39,7 @@ class Sources:
         self.claimed: set[str] = set()
         self.effort: Counter[str] = Counter()  # the steps of all the runs that have included each file
         self.starts: Counter[str] = Counter()  # by another make
+        self.chosen: dict[str, Condition] = {}  # fragments that only another setting would include
         self.surveyed: set[SourceFile] = set()  # whose goals beside the default one have been read
         self._parsed: dict[str, list[Statement]] = {}
 
@@ -205,6 +208,20 @@ class Evaluator(Expander):
             for word in words:
                 with self.narrowed(word.when):
                     self._include(word.text, is_optional=directive.keyword != "include")
+                    self._note_choices(word, directive.text.word.text.strip())
+
+    def _note_choices(self, name: Word, written: str) -> None:
+        """`include arch/$(ARCH).mk` reaches the other files of that form only with another ARCH."""
+        match = _CHOICE.search(written)
+        setting = match[1] if match else ""
+        is_given = setting in self.reading.defines
+        if not match or not name.known or not (is_given or any(piece.setting == setting for piece in name.pieces)):
+            return
+        before, after = written[: match.start()].rpartition("/")[2], match[2]
+        folder = resolve(self.folder, posixpath.dirname(name.text) or ".")
+        for path in matching(self.reading, posixpath.join(folder, f"{before}*{after}")) if folder is not None else ():
+            value = posixpath.basename(path).removeprefix(before).removesuffix(after)
+            self.sources.chosen[path] = NEVER if is_given else self.when & self.reading.switch(f"{setting}={value}")
 
     def _include(self, name: str, is_optional: bool) -> None:
         paths = list(self._included(name))

@@ -147,6 +147,8 @@ class Expander(ABC):
             return plain(absolute(self.folder))
         if name == "OS" and self.reading.platform == "windows":
             return plain("Windows_NT")
+        if name == "CUDA_VERSION":
+            return self.reading.version_text("cuda")
         if name == "MAKECMDGOALS":
             return as_default_of(name, ())
         if name in BUILTIN or name in FROM_ENVIRONMENT:

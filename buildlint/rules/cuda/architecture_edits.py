@@ -13,7 +13,7 @@ _ENTRY = r"(?<![\w.=:/$-])(?:\d\d(?:-real|-virtual)?|\d\.\d|[A-Z][a-z]+(?:\+Te\w
 _REMOVABLE = (
     r"""["']-gencode["'],\s*["']arch=compute_\d+,code=\w+["'], ?""",
     r"""(["'])-gencode[= ]arch=compute_\d+,code=\w+\1, ?""",
-    rf"{_GENCODE}(?:[ \t;]+|$)",
+    rf"{_GENCODE}(?:[ \t]+(?=[-\\])|;(?=-))",
     rf"[ \t]{_GENCODE}(?![\w,])",
     rf"{_ENTRY}(?:[ \t;]+(?=[\dA-Z])|$)",
     rf"""(?<=[\dl])[ \t;]{_ENTRY}(?=["')])""",
@@ -61,8 +61,9 @@ def _removable(span: Span) -> Span | None:
     for pattern in _REMOVABLE:
         for match in re.finditer(pattern, span.file.line(span.line)[:10_000]):
             if match.start() <= span.start - start and span.end - start <= match.end():
-                is_assigned = span.file.text[start : start + match.start()].rstrip().endswith("=")
-                if not (is_assigned and match[0][0].isalnum()):
+                before = span.file.text[start : start + match.start()]
+                is_whole_value = before.endswith("=") or (before.rstrip().endswith("=") and match[0][-1].isalnum())
+                if not (is_whole_value and match[0][0].isalnum()):
                     return Span(span.file, start + match.start(), start + match.end())
     return None
 

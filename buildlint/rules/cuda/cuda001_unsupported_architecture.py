@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from buildlint.knowledge.cuda import CudaRelease, cuda_release, cuda_releases, is_release
-from buildlint.model.conditions import NEVER, any_of
+from buildlint.model.conditions import NEVER, Condition, any_of
 from buildlint.model.facts import Environment, TargetsGpu
 from buildlint.model.signatures import Signature
 from buildlint.model.source import SourceFile
@@ -52,11 +52,23 @@ have them.""",
 def unsupported_architectures(project: Project) -> Iterator[Fault]:
     by_line: dict[tuple[SourceFile, int], list[TargetsGpu]] = {}
     by_file: dict[SourceFile, list[TargetsGpu]] = {}
-    for fact in project.facts.of(TargetsGpu):
+    for fact in _without_repeated_flags(project.facts.of(TargetsGpu)):
         by_line.setdefault((fact.span.file, fact.span.line), []).append(fact)
         by_file.setdefault(fact.span.file, []).append(fact)
     for (file, _), facts in by_line.items():
         yield from _faults_on_line(project, sorted(facts, key=lambda fact: fact.span.start), by_file[file])
+
+
+def _without_repeated_flags(facts: list[TargetsGpu]) -> Iterator[TargetsGpu]:
+    """A value that only -D gives is written in no file, and is reported at its first use alone."""
+    seen: dict[str, Condition] = {}
+    for fact in facts:
+        if fact.span == fact.site.use and fact.architecture not in fact.span.text:
+            earlier = seen.get(fact.architecture, NEVER)
+            if fact.when.implies(earlier):
+                continue
+            seen[fact.architecture] = earlier | fact.when
+        yield fact
 
 
 def _faults_on_line(project: Project, facts: list[TargetsGpu], in_file: list[TargetsGpu]) -> Iterator[Fault]:

@@ -14,13 +14,15 @@ from buildlint.rules.cuts import whole_line
 from buildlint.rules.nvtx.usage import FailedLookup, happens, usage_in
 from buildlint.rules.rule import Replacement
 
-_FOREIGN_CALL = re.compile(rb"nvtx(?:Range|Mark|Domain)|use\s+nvtx\b", re.IGNORECASE)
+_FOREIGN_CALL = re.compile(rb"nvtx(?:Range|Mark|Domain|Name|(?:Start|End)Range)|use\s+nvtx\b", re.IGNORECASE)
 _OWN_DECLARATION = re.compile(
-    rb"^[ \t]*(?:extern\b[^;(\n]*)?\b(?:int|void)\s+nvtx(?:Range|Mark)\w*\s*\([^;{]*;", re.MULTILINE
+    rb"\b(?:int|void|long|\w+_t)\s+nvtx(?:(?:RangePush|RangeStart|Mark|Name\w+)(?:A|W|Ex)|RangePop|RangeEnd|Domain\w+)"
+    rb"\s*\([^;{]{0,500};"
 )
 _LIBRARY_FILE = re.compile(
     r"""(?<![^\s"'(=])(?:-l:|(?:[\w./-]|\$\w*[({]\w+[)}]|\$\w){1,300}/)libnvToolsExt\.so[\d.]*"""
 )
+_LIST_OF_LIBRARIES = re.compile(r"(?:(?:link_libraries|list)\s*\(|set\s*\(\w*LIB(?:RARIE)?S\s)[^()]*\Z", re.IGNORECASE)
 _LINK_VARIABLE = re.compile(r"\s*\w*(?:LIBS|LDFLAGS|LDADD) *[:+?]?=")
 
 
@@ -90,8 +92,8 @@ def _header_only_link(project: Project, fact: UsesLibrary) -> Replacement:
 
 def _is_among_libraries(fact: UsesLibrary) -> bool:
     """The name stands where a list may: not as one argument of a function, nor as the value of a property."""
-    before = fact.span.file.text[max(fact.span.start - 2000, 0) : fact.span.start].rpartition("(")[0]
-    return before.rstrip().lower().endswith(("link_libraries", "list", "set"))
+    before = fact.span.file.text[max(fact.span.start - 2000, 0) : fact.span.start]
+    return _LIST_OF_LIBRARIES.search(before) is not None
 
 
 def _header_only_target(project: Project, site: Site) -> str:

@@ -1,5 +1,6 @@
 """The move from legacy NVTX to NVTX3, as one repair: includes and link lines go together, or not at all."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -15,6 +16,8 @@ from buildlint.project.targets import Standards
 from buildlint.rules.nvtx.link_edits import Withheld, changed_links, check_is_not_built_with
 from buildlint.rules.nvtx.usage import happens, usage_in
 from buildlint.rules.rule import Repair, Replacement
+
+_HIPIFY_CALL = re.compile(rb"(?m)^[^#\n]*\bhipify\(")
 
 
 class Migration(NamedTuple):
@@ -65,6 +68,7 @@ def _moved_includes(project: Project) -> Iterator[Replacement]:
     for version in project.versions_of("cuda") if legacy else ():
         if "nvtx3-header" not in (version.nvtx_on_disk or cuda_release(version.version).nvtx):
             raise Withheld(f"CUDA {dotted(version.version)} ({version.source}) has no NVTX3 headers")
+    runs_hipify = bool(legacy) and _runs_hipify(project)
     for fact in legacy:
         if fact.span.file in modern and not happens(project, fact.when, fact.site, or_with_legacy_nvtx=True):
             continue  # a fallback for toolkits that are older still
@@ -72,7 +76,7 @@ def _moved_includes(project: Project) -> Iterator[Replacement]:
             if _shares_the_build(project, fact):
                 raise Withheld(f"vendored code includes the legacy header too ({fact.span})")
         elif kind_of(fact.span.file.path) == "source" or _is_forced_include(fact.span):
-            _check_movable(project, standards, fact)
+            _check_movable(project, standards, fact, runs_hipify)
             yield _with_nvtx3_folder(fact.span)
             tests = (atom.span for atom in fact.when.atoms() if atom.part == "legacy-header" and atom.span)
             yield from (_with_nvtx3_folder(test) for test in tests if _is_plain_header_test(test))
@@ -104,12 +108,18 @@ def _shares_the_build(project: Project, fact: IncludesHeader) -> bool:
     return fact.when is not NEVER and is_built
 
 
-def _check_movable(project: Project, standards: Standards, fact: IncludesHeader) -> None:
+def _runs_hipify(project: Project) -> bool:
+    """The build calls PyTorch's hipify itself, on sources that we cannot tell."""
+    scripts = (path for name in ("CMakeLists.txt", "setup.py") for path in project.tree.by_name.get(name, ()))
+    return any(_HIPIFY_CALL.search(project.tree.data(path)) for path in scripts if not project.is_vendored(path))
+
+
+def _check_movable(project: Project, standards: Standards, fact: IncludesHeader, runs_hipify: bool) -> None:
     unit = fact.site.target
     if unit is None:
         return
     has_hipify = bool(project.facts.of(BuildsTorchExtension)) or "hipify_python.py" in project.tree.by_name
-    if any(target.hipified for target in unit.lineage()) or (has_hipify and not unit.inherits):
+    if runs_hipify or any(target.hipified for target in unit.lineage()) or (has_hipify and not unit.inherits):
         raise Withheld(
             f"PyTorch hipifies {fact.span.file.path}, and turns <nvtx3/nvToolsExt.h> into a path that ROCm lacks"
         )
