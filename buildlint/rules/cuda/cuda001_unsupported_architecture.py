@@ -1,10 +1,12 @@
 from collections.abc import Iterator
+from functools import cache, partial
 
 from buildlint.knowledge.cuda import CudaRelease, cuda_release, cuda_releases, is_release
 from buildlint.model.conditions import NEVER, Condition, any_of
 from buildlint.model.facts import Environment, TargetsGpu
 from buildlint.model.signatures import Signature
 from buildlint.model.source import SourceFile
+from buildlint.model.toolchain import Toolchain
 from buildlint.model.versions import dotted
 from buildlint.project.project import Project
 from buildlint.project.toolchains import toolchains_for
@@ -74,13 +76,13 @@ def _without_repeated_flags(facts: list[TargetsGpu]) -> Iterator[TargetsGpu]:
 def _faults_on_line(project: Project, facts: list[TargetsGpu], in_file: list[TargetsGpu]) -> Iterator[Fault]:
     rejected: dict[tuple[Environment | None, CudaRelease], dict[TargetsGpu, None]] = {}
     checked: dict[CudaRelease, None] = {}
+    toolchains = cache(partial(_current_toolchains, project))  # a line may give a fact for each of many targets
+    remainder = cache(Condition.on)
     for fact in facts:
-        for toolchain, versions in toolchains_for(project, fact.site.environment):
-            release = cuda_release(toolchain.cuda)
-            if all(version.role != "oldest" for version in versions):
-                checked[release] = None
-                if fact.architecture not in release.architectures and fact.when.on(toolchain) is not NEVER:
-                    rejected.setdefault((fact.site.environment, release), {})[fact] = None
+        for toolchain, release in toolchains(fact.site.environment):
+            checked[release] = None
+            if fact.architecture not in release.architectures and remainder(fact.when, toolchain) is not NEVER:
+                rejected.setdefault((fact.site.environment, release), {})[fact] = None
     if not rejected:
         return
     everywhere = list({fact: None for group in rejected.values() for fact in group})
@@ -99,6 +101,14 @@ def _faults_on_line(project: Project, facts: list[TargetsGpu], in_file: list[Tar
             alternatives=list({other.when for other in in_file if other.architecture in release.architectures}),
             repair=repair,
         )
+
+
+def _current_toolchains(project: Project, environment: Environment | None) -> list[tuple[Toolchain, CudaRelease]]:
+    return [
+        (toolchain, cuda_release(toolchain.cuda))
+        for toolchain, versions in toolchains_for(project, environment)
+        if all(version.role != "oldest" for version in versions)
+    ]
 
 
 def _releases_without(names: list[str], release: CudaRelease) -> str:
