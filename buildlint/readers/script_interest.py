@@ -5,6 +5,7 @@ It stands apart from the shell reader, which a project with nothing of interest 
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from buildlint.files.tree import Tree
@@ -122,6 +123,7 @@ def starts_build(text: bytes) -> bool:
     return re.search(_BUILDS, text) is not None
 
 
+@lru_cache(maxsize=4096)  # many jobs run the same commands
 def does_work(text: str) -> bool:
     """False for commands that neither build nor install, nor run anything that may."""
     return bool(re.search(_WORK, text, re.MULTILINE)) or starts_build(text.encode(errors="replace"))

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import filterfalse
 
-from buildlint.files.kinds import kind_of
 from buildlint.files.tree import absolute
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.errors import Unreadable
@@ -22,7 +20,6 @@ from buildlint.readers.cmake.targets import Directory, Holder
 
 MAX_CALL_DEPTH = 40
 MAX_LOOP_TURNS = 2000
-MAX_TURNS_FOR_PLAIN_FILES = 32
 MAX_WHILE_TURNS = 100
 # A costly function is followed for so many steps in all, and after that only where its arguments are of interest.
 MAX_STEPS_IN_A_FUNCTION = 1500
@@ -191,16 +188,8 @@ class Evaluator(State):
             given = sections(items[1:], ("LISTS", "ITEMS"))
             lists = (under(self.get(name.text, call.span), name.when) for name in given.get("LISTS", ()))
             items = [*(item for value in lists for item in elements(value)), *given.get("ITEMS", ())]
-        if len(items) > MAX_TURNS_FOR_PLAIN_FILES:
-            items[MAX_TURNS_FOR_PLAIN_FILES:] = filterfalse(self._is_plain_file, items[MAX_TURNS_FOR_PLAIN_FILES:])
+        items = self.sources.thinned(self.folder, items)
         return items if len(items) <= MAX_LOOP_TURNS else [*items[:MAX_LOOP_TURNS], anything]
-
-    def _is_plain_file(self, item: Word) -> bool:
-        """A source that names nothing of interest. Without its turn, it is checked as one that no target compiles."""
-        if kind_of(item.text) != "source":
-            return False
-        path = self.sources.find(self.folder, item.text)
-        return path is None or not self.reading.tree.mentions(path, (b"nvTools", b"nvtx", b"PGNCCL"))
 
     def _while(self, command: Command) -> None:
         start, outer_broken, self._broken = self.when, self._broken, NEVER

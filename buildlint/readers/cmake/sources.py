@@ -3,10 +3,14 @@
 import re
 from functools import cached_property
 
+from buildlint.files.kinds import kind_of
 from buildlint.files.tree import resolve
-from buildlint.model.values import UNKNOWN
+from buildlint.model.conditions import ALWAYS
+from buildlint.model.values import UNKNOWN, Word
 from buildlint.readers.cmake.parsing import Command, parse
 from buildlint.readers.reading import Reading
+
+MAX_PLAIN_FILES = 32
 
 _DEFINITION = re.compile(rb"(?:function|macro|FUNCTION|MACRO)[ \t]*\(\s*(\w+)")
 
@@ -19,6 +23,7 @@ class Sources:
         self.large_projects: set[str] = set()  # roots that took long enough not to be evaluated twice
         self.command_count = 0
         self._parsed: dict[str, list[Command]] = {}
+        self._of_interest: dict[str, bool] = {}
 
     def commands(self, path: str) -> list[Command]:
         """Empty for a file that has been skipped."""
@@ -48,6 +53,24 @@ class Sources:
             found for found in tree.by_name.get(ending.rpartition("/")[2], ()) if f"/{found}".endswith(ending)
         ]
         return candidates[0] if len(candidates) == 1 else None
+
+    def thinned(self, folder: str, items: list[Word]) -> list[Word]:
+        """A long list without its later plain files, which are then checked as ones that no target compiles.
+
+        One unknown item stands for all the later ones.
+        """
+        first, rest = items[:MAX_PLAIN_FILES], items[MAX_PLAIN_FILES:]
+        telling = [item for item in rest if item.text.strip(UNKNOWN) and not self._is_plain_file(folder, item.text)]
+        unknowns = [item._replace(when=ALWAYS) for item in rest if not item.text.strip(UNKNOWN)]
+        return first + telling + unknowns[:1]
+
+    def _is_plain_file(self, folder: str, name: str) -> bool:
+        """A Python file, or a source that names nothing of interest."""
+        if (kind := kind_of(name)) != "source":
+            return kind == "python"
+        if (path := self.find(folder, name)) and path not in self._of_interest:
+            self._of_interest[path] = self.reading.tree.mentions(path, (b"nvTools", b"nvtx", b"PGNCCL"))
+        return path is None or not self._of_interest[path]
 
     def definition(self, name: str) -> Command | None:
         """The project's only definition of a command, for when the way to it could not be followed."""

@@ -51,7 +51,7 @@ def _matters(path: str, data: bytes, platform: Platform) -> bool:
     if any(name in data for name in _VARIABLES):
         return b"env" in data or b"xtension" in data
     runs = (b"subprocess" in data or b"os.system" in data) and _RUNS.search(data) and _COMMAND.search(data)
-    builds = b"xtension" in data and _builds(data)
+    builds = b"xtension" in data and (b"Extension(" in data or b"cpp_extension" in data) and _builds(data)
     return bool(runs or builds) and b"\ndef CUDAExtension(" not in data  # PyTorch's own builder is modelled
 
 

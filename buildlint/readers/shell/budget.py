@@ -1,10 +1,14 @@
 """Bounds the work that the shells of one file may do."""
 
+from functools import lru_cache
+
 from buildlint.model.errors import Unreadable
 from buildlint.model.values import Value
 from buildlint.readers.shell.parser import Parsed, parse
 
 MAX_STEPS = 30_000  # beyond those that reading each script once takes
+
+_shared_parse = lru_cache(maxsize=256)(parse)  # many images and jobs run the same scripts
 
 
 class Budget:
@@ -28,5 +32,5 @@ class Budget:
     def parse(self, text: str) -> Parsed:
         if text not in self._parsed:
             self.spend(len(text) // 500)
-            self._parsed[text] = parse(text)
+            self._parsed[text] = _shared_parse(text)
         return self._parsed[text]

@@ -78,7 +78,9 @@ class Expander:
             words += found
             pending = []
         self.shell.budget.spend(len(words) // 10)
-        return words[: lists.MAX_WORDS]
+        # The middle goes, as a long link line has its libraries after the objects.
+        del words[lists.MAX_WORDS // 2 : -lists.MAX_WORDS // 2]
+        return words
 
     def calculation(self, node: Calculation, when: Condition) -> Value:
         expressions = alternatives(self.value(node.expression, when))

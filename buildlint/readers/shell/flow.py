@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
 from buildlint.model.source import Span
-from buildlint.model.values import Word, seen_from, unknown, word_of
+from buildlint.model.values import MAX_ALTERNATIVES, Value, Word, seen_from, under, unknown, word_of
 from buildlint.readers.deciding import holds
 from buildlint.readers.script_interest import does_work, is_interesting
 from buildlint.readers.shell import predicates, simple, syntax
@@ -17,13 +17,14 @@ if TYPE_CHECKING:
     from buildlint.readers.shell.interpreter import Shell
 
 MAX_TURNS = 64
+MAX_TURNS_FOR_PLAIN_FILES = 8
 _FATAL = re.compile(r"\bexit\b(?!\s+0)|\breturn\b(?!\s+0)|\bfalse\b|die\b|fatal|abort|\bfail(?:ure)?\b|\berror_?exit")
 _MAX_IDLE_LENGTH = 2000
 _CHANGES_STATE = re.compile(
     r"[\w\]+]=(?!=)|\(\(|\(\)|<<|>>|\$\?"
     r"|\b(?:exit|return|break|continue|cd|pushd|popd|shift|set|unset|read|export|local|let|for|function|printf)\b"
 )
-_PLAIN_HEADER = re.compile(r"(?!.*nvt).*\.(?:h|hh|hpp|cuh)", re.IGNORECASE)
+_PLAIN_FILE = re.compile(r"(?!.*nvt).*\.(?:h|hh|hpp|cuh|so[.0-9]*)", re.IGNORECASE)
 _READS_ARGUMENTS = re.compile(r"\$\{?[#1@*]|\bgetopts\b")
 
 
@@ -173,16 +174,32 @@ def _for(shell: Shell, node: syntax.For, when: Condition) -> None:
     else:
         words = [word_of(unknown(_span(shell, node)))] if arguments is None else visible(arguments, when)
     with shell.catching("break"):
-        for word in words if len(words) <= MAX_TURNS or shell.output is not None else _without_plain_headers(words):
-            turn = _alive(shell, when & word.when)
-            shell.variables.assign(node.name, word.pieces, ALWAYS if turn is not NEVER else NEVER)
+        for value, present in _turns(_without_plain_files(words) if shell.output is None else words):
+            turn = _alive(shell, when & present)
+            shell.variables.assign(node.name, value, ALWAYS if turn is not NEVER else NEVER)
             with shell.catching("continue"):
                 block(shell, node.body, turn)
 
 
-def _without_plain_headers(words: list[Word]) -> list[Word]:
-    """A long loop over headers only installs them. Its first turns stand for the rest."""
-    return words[:MAX_TURNS] + [word for word in words[MAX_TURNS:] if not _PLAIN_HEADER.fullmatch(word.text)]
+def _turns(words: list[Word]) -> list[tuple[Value, Condition]]:
+    """In a long loop, neighbours that are never there together share a turn."""
+    turns: list[tuple[Value, Condition]] = []
+    sharing = 0
+    for word in words:
+        if len(words) > MAX_ALTERNATIVES > sharing + 1 > 1 and turns[-1][1] & word.when is NEVER:
+            value, present = turns.pop()
+            turns.append((under(value, present) + word.value, present | word.when))
+            sharing += 1
+        else:
+            turns.append((word.pieces, word.when))
+            sharing = 1
+    return turns
+
+
+def _without_plain_files(words: list[Word]) -> list[Word]:
+    """A long loop over headers or shared libraries only copies them. Its first turns stand for the rest."""
+    first, rest = words[:MAX_TURNS_FOR_PLAIN_FILES], words[MAX_TURNS_FOR_PLAIN_FILES:]
+    return first + [word for word in rest if not _PLAIN_FILE.fullmatch(word.text)]
 
 
 def _while(shell: Shell, node: syntax.While, when: Condition) -> None:

@@ -6,7 +6,7 @@ from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.values import Value, Word, under, unknown
 
 MAX_WORDS = 5000
-MAX_CANDIDATES = 64  # words that may stand at one position
+MAX_CANDIDATES = 64  # words that may stand at one position, or texts that a variable may hold
 
 
 def visible(words: Sequence[Word], reached: Condition) -> list[Word]:

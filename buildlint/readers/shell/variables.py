@@ -12,7 +12,7 @@ from buildlint.model.source import Span
 from buildlint.model.values import Value, Word, alternatives, as_default_of, choose, plain, seen_from, unknown
 from buildlint.readers.deciding import holds
 from buildlint.readers.reading import Reading
-from buildlint.readers.shell.lists import MAX_WORDS, chosen
+from buildlint.readers.shell.lists import MAX_CANDIDATES, MAX_WORDS, chosen
 
 
 class Variables:
@@ -54,7 +54,10 @@ class Variables:
             read_at = outside[0].span
             if read_at and when.implies(~(is_set := holds(self.reading, outside, bool, read_at))):
                 value, when = as_default_of(name, value), when.given(is_set.atom, False)
-        self.values[name] = choose(when, value, self.values.get(name, ()))
+        old = self.values.get(name, ())
+        if len(old) > max(len(value), MAX_CANDIDATES) and len({piece.when for piece in old}) > MAX_CANDIDATES:
+            old = unknown(old[0].span)  # each turn of a long conditional loop would leave its own text behind
+        self.values[name] = choose(when, value, old)
         if when is ALWAYS:
             self.arrays.pop(name, None)
 

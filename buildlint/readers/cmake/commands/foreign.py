@@ -2,13 +2,15 @@
 
 from buildlint.files.kinds import kind_of
 from buildlint.model.facts import Compiles, Site, UsesLibrary
-from buildlint.model.values import is_filled, plain, under, unknown
-from buildlint.readers.cmake.arguments import Call
+from buildlint.model.values import is_filled, join, plain, under, unknown
+from buildlint.readers.cmake.arguments import Call, elements
 from buildlint.readers.cmake.commands.inclusion import note_own_copy
 from buildlint.readers.cmake.parsing import Command
 from buildlint.readers.cmake.state import State
 from buildlint.readers.compiler_flags import read_definition
 from buildlint.readers.lookups import name_span
+
+_LONG_LIST = 128  # pieces
 
 # These change nothing that a rule looks at.
 IGNORED = frozenset(
@@ -87,4 +89,6 @@ def run_unfollowed(state: State, call: Call, definition: Command) -> None:
         output = arguments.get(name, name)
         kept = state.reading.undecided(call.span, ("keeps", definition.span, output))
         before = tuple(piece for piece in state.get(output, call.span) if piece.text)
+        if len(before) > _LONG_LIST:
+            before = join(state.sources.thinned(state.folder, elements(before)), ";")
         state.set(output, (*under(before, kept), *under(plain(";"), kept & is_filled(before)), *unknown(call.span)))

@@ -1,10 +1,10 @@
 """The list() command."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of, constant
-from buildlint.model.values import LONG_ROW, UNKNOWN, Value, Word, choose, join, plain, unknown, word_of
+from buildlint.model.values import LONG_ROW, UNKNOWN, Piece, Value, Word, choose, join, plain, unknown, word_of
 from buildlint.readers.cmake.arguments import Argument, Call, as_list, elements, sections
 from buildlint.readers.cmake.commands.assignments import for_each_text
 from buildlint.readers.cmake.commands.strings import regex_replaced
@@ -113,8 +113,7 @@ def _remove(state: State, call: Call, value: Value) -> None:
     removed: dict[str, Condition] = {}
     for word in call.words[2:]:
         removed[word.text] = removed.get(word.text, NEVER) | word.when
-    endings = "\n".join(removed) + "\n"
-    involved = [piece for piece in value if piece.text and f"{piece.text}\n" in endings]
+    involved = _possible_endings(value, removed)
     if len(value) > LONG_ROW and all(piece.text in removed for piece in involved):
         # Source lists are long and often pruned one file at a time, so this spares splitting them.
         state.scope.remove(call.text(1), {text: when & state.when for text, when in removed.items()})
@@ -123,6 +122,17 @@ def _remove(state: State, call: Call, value: Value) -> None:
         return
     doubt = state.reading.undecided(call.span) if any(not word.known for word in call.words[2:]) else NEVER
     _keep(state, call, [(item, ~(removed.get(item.text, NEVER) | doubt)) for item in elements(value)])
+
+
+def _possible_endings(value: Value, texts: Collection[str]) -> list[Piece]:
+    """The pieces that are one of the texts, or may be the last part of one."""
+    endings = "\n".join(texts) + "\n"
+
+    def may_follow(before: Piece, piece: Piece) -> bool:
+        return before.when is not piece.when or f"{before.text.rpartition(';')[2]}{piece.text}\n" in endings
+
+    fitting = (index for index, piece in enumerate(value) if piece.text and f"{piece.text}\n" in endings)
+    return [value[at] for at in fitting if value[at].text in texts or may_follow(value[at - 1], value[at])]
 
 
 def _filter(state: State, call: Call, value: Value) -> None:

@@ -1,0 +1,37 @@
+"""What is left out of long lists and loops, to save time, is never the fault."""
+
+from tests.support.projects import lint
+
+LINK = "g++ main.cpp -lnvToolsExt\n"
+
+
+def test_a_library_after_thousands_of_objects(tmp_path):
+    objects = " ".join(f"{number}.o" for number in range(6000))
+    assert lint(tmp_path, {"link.sh": f"g++ {objects} -lnvToolsExt\n"}, cuda="13.0") == ["error NVTX002 link.sh:1"]
+
+
+def test_a_loop_over_many_libraries_keeps_the_legacy_one(tmp_path):
+    libraries = " ".join(f"lib{number}.so" for number in range(100))
+    script = f"for name in {libraries} libnvToolsExt.so; do\n  g++ main.cpp /usr/local/cuda/lib64/$name\ndone\n"
+    assert lint(tmp_path, {"link.sh": script}, cuda="13.0") == ["error NVTX002 link.sh:1"]
+
+
+def test_words_that_exclude_each_other_keep_their_conditions_in_a_long_loop(tmp_path):
+    others = " ".join(f"m{number}" for number in range(40))
+    script = 'if [ "${PROFILE:-0}" = 1 ]; then\n  last=nvToolsExt\nelse\n  last=dl\nfi\n'
+    script += f"for name in {others} $last; do\n  g++ main.cpp -l$name\ndone\n"
+    assert lint(tmp_path, {"link.sh": script}, cuda="13.0") == ["warning NVTX002 link.sh:2"]
+
+
+def test_libtool_is_not_read(tmp_path):
+    assert lint(tmp_path, {"config/ltmain.sh": LINK, "link.sh": LINK}, cuda="13.0") == ["error NVTX002 link.sh:1"]
+
+
+def test_a_long_list_keeps_its_legacy_library_through_a_function_that_is_not_followed(tmp_path):
+    sources = " ".join(f"part{number}.cpp" for number in range(200))
+    text = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX)\nfind_package(CUDAToolkit REQUIRED)\n"
+    text += "function(add list)\nforeach(n RANGE 400)\nset(x 1)\nendforeach()\n"
+    text += "set(${list} ${${list}} ${ARGN} PARENT_SCOPE)\nendfunction()\n"
+    text += f"set(all {sources} CUDA::nvToolsExt)\n" + "add(all m)\n" * 6
+    text += "add_executable(app main.cpp)\ntarget_link_libraries(app ${all})\n"
+    assert lint(tmp_path, {"CMakeLists.txt": text}, cuda="13.0") == ["warning NVTX002 CMakeLists.txt:10"]
