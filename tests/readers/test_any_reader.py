@@ -5,8 +5,11 @@ import signal
 
 from buildlint.files.listing import Listing
 from buildlint.files.tree import Tree
+from buildlint.model.conditions import ALWAYS, undecided
+from buildlint.model.values import Piece
 from buildlint.readers import time_limit
 from buildlint.readers.reading import Reading
+from buildlint.readers.shell.script import Script
 from tests.support.projects import lint
 
 
@@ -44,3 +47,7 @@ def test_another_files_image_gives_a_job_no_error_for_its_compiler(tmp_path):
 def test_expr_decides_a_version_guard(tmp_path):
     script = 'major=13\nif [ "$(expr $major \\< 13)" = 1 ]; then cc a.c -lnvToolsExt; fi\n'
     assert lint(tmp_path, {"build.sh": script}, cuda="13.0") == []
+
+
+def test_the_end_of_a_conditional_script_has_no_condition():
+    assert Script((Piece("a", None, undecided("x")),)).when_at(1) is ALWAYS

@@ -360,3 +360,11 @@ def test_an_example_that_adds_a_large_project_is_still_checked(tmp_path):
     top = HEAD + "foreach(n RANGE 1999)\nset(x 1)\nset(y 1)\nendforeach()\n"
     example = HEAD + "add_subdirectory(.. top)\nLINK() # error\n"
     check(tmp_path, {"CMakeLists.txt": top, "example/CMakeLists.txt": example})
+
+
+def test_an_environment_variable_is_seen(tmp_path):
+    check(tmp_path, {"CMakeLists.txt": HEAD + "set(ENV{MKL_DEBUG_CPU_TYPE} 5) # warning\n"}, "MKL")
+
+
+def test_zip_lists_without_in_is_an_ordinary_item(tmp_path):
+    check(tmp_path, {"CMakeLists.txt": HEAD + "foreach(x ZIP_LISTS)\nLINK() # error\nendforeach()\n"})

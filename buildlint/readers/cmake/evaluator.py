@@ -172,7 +172,7 @@ class Evaluator(State):
     def _loop_items(self, call: Call) -> list[Word]:
         anything = word_of(unknown(call.span))
         items = call.words[1:]
-        if call.has("ZIP_LISTS"):
+        if call.has("ZIP_LISTS") and call.has("IN"):
             for word in call.words[: [word.text for word in call.words].index("IN")]:
                 self.add_foreign_prefix(word.text)
             return [anything]

@@ -36,7 +36,9 @@ class Script:
         return tuple(found)
 
     def when_at(self, offset: int) -> Condition:
-        return self.pieces[bisect_right(self._starts, offset) - 1].when if self.is_conditional else ALWAYS
+        if not self.is_conditional or offset >= len(self.text):
+            return ALWAYS
+        return self.pieces[bisect_right(self._starts, offset) - 1].when
 
     def span(self, start: int, end: int) -> Span:
         """Where a stretch stands in the script's own file, leaving aside text that was pasted in from elsewhere."""

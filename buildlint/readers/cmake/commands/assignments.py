@@ -23,7 +23,7 @@ from buildlint.readers.cmake.arguments import Argument, Call, as_list, elements
 from buildlint.readers.cmake.predicates import evaluate, truth
 from buildlint.readers.cmake.state import State, command
 
-_WATCHED_VARIABLES = ("PGNCCL_ENABLE_HASH",)
+_WATCHED_VARIABLES = ("PGNCCL_ENABLE_HASH", "ENV{PGNCCL_ENABLE_HASH}", "ENV{MKL_DEBUG_CPU_TYPE}")
 _TEST_TOKEN = re.compile(r'"[^"]*"|[()]|[^\s()]+')
 
 
@@ -76,7 +76,7 @@ def _option(state: State, call: Call) -> None:
 
 def _note_watched(state: State, call: Call, value: Value) -> None:
     name = call.text(0).removeprefix("ENV{").removesuffix("}")
-    if name in _WATCHED_VARIABLES and name not in state.reading.defines:
+    if call.text(0) in _WATCHED_VARIABLES and name not in state.reading.defines:
         span = word_of(call.value(0)).span() or call.span
         for word in alternatives(value):
             how: Literal["cmake", "environment"] = "cmake" if name == call.text(0) else "environment"
