@@ -31,7 +31,7 @@ class Index:
         self._definers: dict[bytes, list[str]] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._distances: dict[tuple[str, ...], dict[str, int]] = {}
-        self._includers: dict[str, list[str]] = {}
+        self._includers: dict[str, dict[str | None, list[str]]] = {}  # by the name of a header, then its path
         self._parsed: dict[str, Directives | None] = {}
         for path in self.tree.of_kind("source"):
             data = self.tree.data(path)
@@ -111,18 +111,23 @@ class Index:
         return [path for path in pending if path in goals]
 
     def _includers_of(self, path: str) -> list[str]:
-        if path not in self._includers:
-            base = path.rpartition("/")[2].removesuffix(".in")
-            spellings = self._by_base_name.get(base.encode(errors="replace"), {})
-            is_only = len(self.tree.by_name.get(base, ())) == 1 and not header_part(base)
-            found = self._includers[path] = []
-            for spelling, includers in spellings.items():
-                name = spelling.decode(errors="replace")
-                if is_only and f"/{path}".endswith(f"/{name}"):
-                    found += includers
-                else:
-                    found += [includer for includer in includers if self.resolve(includer, name) == path]
-        return self._includers[path]
+        base = path.rpartition("/")[2].removesuffix(".in")
+        if base not in self._includers:
+            self._includers[base] = self._includers_of_namesakes(base)
+        return self._includers[base].get(path, [])
+
+    def _includers_of_namesakes(self, base: str) -> dict[str | None, list[str]]:
+        namesakes = self.tree.by_name.get(base, ())
+        only = namesakes[0] if len(namesakes) == 1 and not header_part(base) else None
+        found: dict[str | None, list[str]] = {}
+        for spelling, includers in self._by_base_name.get(base.encode(errors="replace"), {}).items():
+            name = spelling.decode(errors="replace")
+            if only and f"/{only}".endswith(f"/{name}"):
+                found.setdefault(only, []).extend(includers)
+                continue
+            for includer in includers:
+                found.setdefault(self.resolve(includer, name), []).append(includer)
+        return found
 
     @cached_property
     def _by_base_name(self) -> dict[bytes, dict[bytes, list[str]]]:
