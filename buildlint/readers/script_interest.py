@@ -34,7 +34,7 @@ _SIGNS: dict[bytes, bytes] = {
 }
 # These count in a text that installs something.
 _PACKAGES: dict[bytes, bytes] = {
-    b"mkl": rb"mkl(?:[-_](?:include|devel|static|64bit|core|rt)|[-_/][0-9$]|(?![\w/-]))",
+    b"mkl": rb"mkl(?:[-_](?:include|devel|static|64bit|core|rt|p_)|[-_/][0-9$]|(?![\w/-]))",
     b"MKL": rb"MKL(?![-_]?DNN|ROOT|_\w*(?:THREAD|DIR|LIB|DYNAMIC))(?<!USE_MKL)",
     b"torch": rb"torch(?:(?:\[\w+\])? ?[=<>~][= ]*[0-9$]|(?<=pytorch)-cuda"
     rb"|-[0-9][^\n]{0,80}whl|\b[^\n]{0,200}whl/(?:\w+/)?cu)",
@@ -46,7 +46,7 @@ _PACKAGES: dict[bytes, bytes] = {
     b"create": rb"create[^\n]{0,200}? --file[ =]",
     **dict.fromkeys((b"gxx", b"Mkl", b"Torch=", b"--constraint"), b""),
 }
-_INSTALLS = (b"install", b"create", b" add ", b" update ", b"load ", b"ml ", b"curl", b"wget")
+_INSTALLS = (b"install", b"create", b" add ", b" update ", b"module ", b"spack ", b"ml ", b"curl", b"wget")
 _BUILDS = (
     rb"\b[cg]?make\b|MAKE\b|setup\.py|(?:install|wheel)[^\n]{0,200} \W?[./]|git\+|-m build|\buv |meson|/configure|nvcc "
 )

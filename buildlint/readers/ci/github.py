@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from buildlint.files.tree import PROJECT_ROOT, absolute, resolve
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
-from buildlint.model.facts import Environment
+from buildlint.model.facts import Declares, Environment, Site
+from buildlint.model.source import Span
 from buildlint.model.values import Value, as_default_of, plain, word_of
+from buildlint.model.versions import parse_version
 from buildlint.readers.ci.expressions import Expressions
 from buildlint.readers.ci.github_actions import read_known_action
 from buildlint.readers.ci.jobs import MAX_CALL_DEPTH, MAX_VARIANTS, combinations, run_step, runner, settings, text_of
@@ -20,6 +22,8 @@ from buildlint.readers.shell.machine import preset_variable
 from buildlint.readers.yaml_nodes import Node, document
 
 _CIBUILDWHEEL_SCRIPT = re.compile(r"CIBW_BEFORE_(?:ALL|BUILD|TEST)(?:_LINUX)?")
+_CUDA_KEY = re.compile(r"cuda(?:[-_]?ver(?:sion)?)?", re.IGNORECASE)
+_CUDA_VERSION = re.compile(r"1[0-9]\.[0-9](?:\.[0-9]+)?")
 _MAX_LOOKUP_DEPTH = 4
 
 Variant = dict[str, Node]
@@ -90,6 +94,17 @@ class _Scope:
             case ["github", "action_path"]:
                 return plain(absolute(self.action_folder))
         return None
+
+    def adopt_cuda_of_variant(self, use: Span) -> None:
+        """A matrix entry such as `cuda: "12.4"` names the job's toolkit, however the job goes on to install it."""
+        for key, node in (self.variant or {}).items():
+            for name, entry in ({key: node} | node.entries).items():
+                if _CUDA_KEY.fullmatch(name) and _CUDA_VERSION.fullmatch(entry.text):
+                    self.read_keys.add(key)
+                    session, version = self.session, parse_version(entry.text)
+                    session.environment.cuda, session.environment.cuda_source = version, entry.span
+                    site = Site(use, None, session.environment)
+                    session.reading.add(Declares(entry.span, session.when, site, "cuda", version))
 
     def _from_matrix(self, variant: Variant, key: str, rest: list[str]) -> Value | None:
         self.read_keys.add(key)
@@ -174,6 +189,7 @@ class _Workflows:
         session.variables["GITHUB_WORKSPACE"] = plain(PROJECT_ROOT)
         for variables in (root["env"], job["env"], container["env"]):
             scope.export(variables)
+        scope.adopt_cuda_of_variant(job.span)
         session.use_image(expressions.value(container["image"] or container), container.span)
         for service in job["services"].entries.values():
             session.use_image(expressions.value(service["image"]), service["image"].span, runs_commands=False)

@@ -34,8 +34,11 @@ def _filter(change: Filter) -> Handler:
             found = text.when if result else NEVER
             if result is None:
                 found = text.when & (_found_in_unknown_text(call) if is_grep else text.when)
-                result = [word_of(unknown(call.span))]
+                is_count = is_grep and "c" in _letters(call) and any(atom.part for atom in found.atoms())
+                result = [word_of(plain("1") if is_count else unknown(call.span))]
             shell.print((*join(result, "\n"), *plain("\n")), call.when & found)
+            if is_grep and "c" in _letters(call):
+                shell.print(plain("0\n"), call.when & text.when & ~found)
             matched |= found
         return matched if is_grep else None
 

@@ -15,11 +15,12 @@ POLICY_VARIABLE = f"policy {FIND_CUDA_POLICY}"  # holds NEW, OLD or nothing; no 
 
 @command("cmake_minimum_required")
 def _minimum_required(state: State, call: Call) -> None:
-    for version in alternatives(call.value(1)):
+    given = call.value(2 if call.text(0) == "FATAL_ERROR" else 1)
+    for version in alternatives(given):
         if (minimum := parse_version(version.text)) and not state.cmake_minimum:
             state.cmake_minimum = minimum
         _set_policy_version(state, call, version)
-    state.set("CMAKE_MINIMUM_REQUIRED_VERSION", call.value(1))
+    state.set("CMAKE_MINIMUM_REQUIRED_VERSION", given)
 
 
 @command("cmake_policy")
