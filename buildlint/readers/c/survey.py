@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 
 from buildlint.knowledge.cuda import header_part, library_part
 from buildlint.knowledge.headers import library_headers
@@ -50,8 +51,7 @@ class Survey:
         chosen = _varied(build for build in builds if build.when is not NEVER)
         if has_legacy:
             # Another generation of NVTX in the same unit is a fault too.
-            mixing = self.index.distances(*self._library_includers, *(seed for seed in self.seeds if seed != path))
-            chosen += _varied(build for build in builds if build.path in mixing and build.when is not NEVER)
+            chosen += _varied(build for build in builds if build.path in self._mixing and build.when is not NEVER)
         reached = [build for build in chosen if self._visit(build, path)]
         live = sum(build.when is not NEVER for build in builds)
         if not reached and (not builds or (live and not self._is_ruled_out(path, chosen, live))):
@@ -62,6 +62,12 @@ class Survey:
         for include in directives.includes:
             if header_part(include.name) == "legacy-header" and not self.index.resolve(path, include.name):
                 self.reading.facts.add(IncludesHeader(include.span, NEVER, Site(include.span), include.name))
+
+    @cached_property
+    def _mixing(self) -> set[str]:
+        """The files that lead to a library header, or to several seeds."""
+        seeds_reached = Counter(path for seed in self.seeds for path in self.index.distances(seed))
+        return {*self.index.distances(*self._library_includers), *(path for path, n in seeds_reached.items() if n > 1)}
 
     def _is_ruled_out(self, path: str, tried: list[Build], live: int) -> bool:
         """Whether all units include a header only in dead branches. If not, it is checked on its own."""
