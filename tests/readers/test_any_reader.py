@@ -51,3 +51,21 @@ def test_expr_decides_a_version_guard(tmp_path):
 
 def test_the_end_of_a_conditional_script_has_no_condition():
     assert Script((Piece("a", None, undecided("x")),)).when_at(1) is ALWAYS
+
+
+def test_a_count_of_no_lines_is_zero(tmp_path):
+    script = 'if [ "$(ldconfig -p | grep -c nvToolsExt)" != 0 ]; then cc a.c -lnvToolsExt; fi\n'
+    assert lint(tmp_path, {"build.sh": script}, cuda="13.0") == []
+
+
+def test_a_matrix_row_is_judged_on_the_cuda_that_it_names(tmp_path):
+    workflow = """
+        on: push
+        jobs:
+          build:
+            runs-on: ubuntu-24.04
+            strategy: {matrix: {row: [{cuda: "13.0", arch: "75"}, {cuda: "12.0", arch: "50"}]}}
+            steps:
+              - run: nvcc -arch=sm_${{ matrix.row.arch }} a.cu
+    """
+    assert lint(tmp_path, {".github/workflows/ci.yml": workflow}) == ["warning CUDA001 .github/workflows/ci.yml:5"]

@@ -49,6 +49,7 @@ def check(root, files, select="NVTX", **options):
         "set(libs m CUDA::nvToolsExt)\nlist(REMOVE_ITEM libs CUDA::nvToolsExt)\ntarget_link_libraries(app ${libs})",
         "set(libs CUDA::nvToolsExt)\nset(libs m)\ntarget_link_libraries(app ${libs})",
         "link_libraries(nvToolsExt) # error",
+        "target_precompile_headers(app PRIVATE <nvToolsExt.h>) # error",
         'string(APPEND CMAKE_C_STANDARD_LIBRARIES " -lnvToolsExt") # error',
         "get_target_property(file CUDA::nvToolsExt IMPORTED_LOCATION) # error",
         "add_custom_command(TARGET app COMMAND cmake -E copy $<TARGET_FILE:CUDA::nvToolsExt> .) # error",
@@ -368,3 +369,7 @@ def test_an_environment_variable_is_seen(tmp_path):
 
 def test_zip_lists_without_in_is_an_ordinary_item(tmp_path):
     check(tmp_path, {"CMakeLists.txt": HEAD + "foreach(x ZIP_LISTS)\nLINK() # error\nendforeach()\n"})
+
+
+def test_the_minimum_may_come_after_fatal_error(tmp_path):
+    check(tmp_path, {"CMakeLists.txt": "cmake_minimum_required(FATAL_ERROR VERSION 2.6) # error\n"}, "CMAKE")

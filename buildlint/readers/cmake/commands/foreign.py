@@ -23,7 +23,6 @@ IGNORED = frozenset(
         "source_group",
         "link_directories",
         "target_link_directories",
-        "target_precompile_headers",
         "export",
         "define_property",
         "variable_watch",

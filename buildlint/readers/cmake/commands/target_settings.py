@@ -1,6 +1,8 @@
 """Commands that make targets, and those that add to the settings of a target or a directory."""
 
+from buildlint.knowledge.cuda import header_part
 from buildlint.model.conditions import ALWAYS, NEVER
+from buildlint.model.facts import IncludesHeader, Site
 from buildlint.model.values import Value, plain, under
 from buildlint.readers.cmake.arguments import Argument, Call, as_list
 from buildlint.readers.cmake.nvcc import host_compiler_flag
@@ -133,3 +135,12 @@ def _remove_definitions(state: State, call: Call) -> None:
         if word.text.startswith("-D"):
             flag = (*plain("-U"), *word.part(2).pieces)
             add_entry(state, call, state.directory.settings, "options", under(flag, word.when))
+
+
+@command("target_precompile_headers")
+def _precompile_headers(state: State, call: Call) -> None:
+    for word in call.words[1:]:
+        header = word.strip("<>")
+        if word.text.startswith("<") and header_part(header.text):
+            when = state.when & word.when
+            state.reading.add(IncludesHeader(header.span() or call.span, when, Site(call.span), header.text))
