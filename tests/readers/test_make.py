@@ -281,6 +281,13 @@ def test_an_awkward_makefile_spares_the_others(tmp_path, text):
     assert {fact.architecture for fact in project.facts.of(TargetsGpu)} == {"70"}
 
 
+def test_a_fragment_with_too_many_includers_is_still_reported(tmp_path):
+    fragment = "A = 1\n" * 6000 + "ifeq ($(GPU),on)\nLIBS += -lnvToolsExt\nendif\napp:\n\tcc a.c $(LIBS)\n"
+    files = {f"{name}/Makefile": "override GPU := $(subst x,,xoff)\ninclude ../all.mk\n" for name in "abc"}
+    files |= {"all.mk": fragment, "z/Makefile": "GPU = on\ninclude ../all.mk\n"}
+    assert summary(tmp_path, files, UsesLibrary) == ["nvToolsExt?"]
+
+
 def test_a_recipe_of_nothing_but_a_comment(tmp_path):
     assert skipped(tmp_path, {"Makefile": "a: Dockerfile\n\t#@docker image rm -f a\n\tnvcc a.cu\n"}) == {}
 

@@ -10,7 +10,7 @@ from buildlint.model.conditions import ALWAYS, undecided
 from buildlint.model.source import SourceFile
 from buildlint.model.values import Word, join, plain, word_of
 from buildlint.readers.make.command_line import parse_command_line
-from buildlint.readers.make.evaluator import Evaluator, SeenOftenEnough, Sources
+from buildlint.readers.make.evaluator import MAX_STEPS_FOR_A_FRAGMENT, Evaluator, SeenOftenEnough, Sources
 from buildlint.readers.make.goals import Planner
 from buildlint.readers.make.leftovers import use_flag_variables
 from buildlint.readers.make.recipes import Recipes, Recursion
@@ -22,6 +22,7 @@ MAX_SUB_MAKES_OF_A_FILE = 4
 
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
 _OF_INTEREST = re.compile(rb"nvTools|nvtx|NVTX|PGNCCL|sm_|compute_|ARCH|-std")
+_MAY_BE_A_FAULT = re.compile(rb"nvTools|nvtx3|PGNCCL|(?:sm|compute)_[0-9]")
 _MAY_MATTER = (b"-D", b"include", b"MAKE", b"nvcc", b"NVCC", b"-I")
 
 
@@ -40,6 +41,19 @@ def read(reading: Reading) -> None:
             make.when = make.entered = sources.chosen.get(path, ALWAYS)
             is_fragment = not _is_main(path) and not (file.name.lower().startswith("makefile") and "\n\t" in file.text)
             make.misses_code = is_fragment or path.endswith(".am")
+            _run(make, [file], [], depth=0)
+    if sources.has_cut_short:
+        _read_costly_fragments(sources)
+
+
+def _read_costly_fragments(sources: Sources) -> None:
+    """Stands in for the Makefiles that were cut short, whose settings may reach other lines of these fragments."""
+    tree = sources.reading.tree
+    for path in sorted(path for path, steps in sources.effort.items() if steps > MAX_STEPS_FOR_A_FRAGMENT):
+        if _MAY_BE_A_FAULT.search(tree.data(path)) and (file := tree.source(path)):
+            make = Evaluator(sources, file, file.folder)
+            make.when = make.entered = undecided(f"the settings of the Makefiles that include {file.name}")
+            make.misses_code, make.follows_includes = True, False
             _run(make, [file], [], depth=0)
 
 

@@ -40,6 +40,7 @@ class Sources:
         self.effort: Counter[str] = Counter()  # the steps of all the runs that have included each file
         self.starts: Counter[str] = Counter()  # by another make
         self.chosen: dict[str, Condition] = {}  # fragments that only another setting would include
+        self.has_cut_short = False  # some Makefile was not read to its end, for the cost of a fragment
         self.surveyed: set[SourceFile] = set()  # whose goals beside the default one have been read
         self._parsed: dict[str, list[Statement]] = {}
 
@@ -65,6 +66,7 @@ class Evaluator(Expander):
         self.main_file = file
         self.entered = ALWAYS
         self.is_plain = False  # the main file names nothing of interest itself
+        self.follows_includes = True
         self.included: set[str] = set()
         self.rules: list[Rule] = []
         self.target_variables: list[tuple[Word, Assignment]] = []
@@ -224,7 +226,7 @@ class Evaluator(Expander):
             self.sources.chosen[path] = NEVER if is_given else self.when & self.reading.switch(f"{setting}={value}")
 
     def _include(self, name: str, is_optional: bool) -> None:
-        paths = list(self._included(name))
+        paths = list(self._included(name)) if self.follows_includes else []
         self.misses_code |= not paths and not is_optional and not name.endswith(".d")
         for path in paths:
             file = self.reading.tree.source(path)
@@ -235,6 +237,7 @@ class Evaluator(Expander):
                 and len(self._including) < MAX_INCLUDE_DEPTH
             ):
                 if self.is_plain and self.sources.effort[path] > MAX_STEPS_FOR_A_FRAGMENT:
+                    self.sources.has_cut_short = True
                     raise SeenOftenEnough
                 self.included.add(path)
                 self.run_file(file)

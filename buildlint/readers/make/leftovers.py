@@ -25,8 +25,8 @@ def use_flag_variables(make: Evaluator, used: Condition, given_to_nvcc: Conditio
         taken |= make.expanded - {name}
     target = Target("make", make.folder)
     for name, value in values.items():
-        words = split(value)
-        if name not in taken and (use := next((span for word in words if (span := word.span())), None)):
+        words = [] if name in taken else split(value)
+        if use := next((span for word in words if (span := word.span())), None):
             read_flags(make.reading, words, Site(use, target), "host", used)
             if architectures := [word for word in words if _ABOUT_ARCHITECTURE.search(word.text)]:
                 read_flags(make.reading, architectures, Site(use, target), "nvcc", given_to_nvcc)

@@ -24,7 +24,9 @@ def number_of(architecture: str) -> int:
     return int(architecture.rstrip("af"))
 
 
-def repair_line(rejected: list[TargetsGpu], in_file: list[TargetsGpu], supported: list[str]) -> Repair | None:
+def repair_line(
+    rejected: list[TargetsGpu], by_use: dict[Span, list[TargetsGpu]], supported: list[str]
+) -> Repair | None:
     """An architecture is removed where the oldest supported one, or a later rejected one, stands in for it."""
     if not supported or any(number_of(fact.architecture) > number_of(supported[0]) for fact in rejected):
         return None
@@ -35,7 +37,7 @@ def repair_line(rejected: list[TargetsGpu], in_file: list[TargetsGpu], supported
         cut = _removable(span)
         is_free = cut is not None and all(done.end <= cut.start for done in edits)
         uses = [fact for fact in rejected if fact.span == span]
-        if cut and is_free and all(_has_stand_in(fact, cut, in_file, supported[0]) for fact in uses):
+        if cut and is_free and all(_has_stand_in(fact, cut, by_use[fact.site.use], supported[0]) for fact in uses):
             edits[cut] = ""
         elif (raised := _raised(span.text, uses[0].architecture, supported[0])) != span.text:
             edits[span] = raised
@@ -44,15 +46,15 @@ def repair_line(rejected: list[TargetsGpu], in_file: list[TargetsGpu], supported
     return Repair(without_empty_line([Replacement(*edit) for edit in edits.items()]), safe=False)
 
 
-def _has_stand_in(fact: TargetsGpu, cut: Span, in_file: list[TargetsGpu], oldest: str) -> bool:
+def _has_stand_in(fact: TargetsGpu, cut: Span, beside: list[TargetsGpu], oldest: str) -> bool:
     return any(
-        other.site.use == fact.site.use
+        other.span.file is cut.file
         and fact.when.implies(other.when)
         and (
             other.architecture == oldest
             or (other.span.start >= cut.end and number_of(other.architecture) < number_of(oldest))
         )
-        for other in in_file
+        for other in reversed(beside)
     )
 
 

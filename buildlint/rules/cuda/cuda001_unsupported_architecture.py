@@ -5,7 +5,7 @@ from buildlint.knowledge.cuda import CudaRelease, cuda_release, cuda_releases, i
 from buildlint.model.conditions import NEVER, Condition, any_of
 from buildlint.model.facts import Environment, TargetsGpu
 from buildlint.model.signatures import Signature
-from buildlint.model.source import SourceFile
+from buildlint.model.source import SourceFile, Span
 from buildlint.model.toolchain import Toolchain
 from buildlint.model.versions import dotted
 from buildlint.project.project import Project
@@ -53,12 +53,14 @@ have them.""",
 @RULE.check
 def unsupported_architectures(project: Project) -> Iterator[Fault]:
     by_line: dict[tuple[SourceFile, int], list[TargetsGpu]] = {}
-    by_file: dict[SourceFile, list[TargetsGpu]] = {}
+    by_file: dict[SourceFile, dict[str, set[Condition]]] = {}
+    by_use: dict[Span, list[TargetsGpu]] = {}
     for fact in _without_repeated_flags(project.facts.of(TargetsGpu)):
         by_line.setdefault((fact.span.file, fact.span.line), []).append(fact)
-        by_file.setdefault(fact.span.file, []).append(fact)
+        by_file.setdefault(fact.span.file, {}).setdefault(fact.architecture, set()).add(fact.when)
+        by_use.setdefault(fact.site.use, []).append(fact)
     for (file, _), facts in by_line.items():
-        yield from _faults_on_line(project, sorted(facts, key=lambda fact: fact.span.start), by_file[file])
+        yield from _faults_on_line(project, sorted(facts, key=lambda fact: fact.span.start), by_file[file], by_use)
 
 
 def _without_repeated_flags(facts: list[TargetsGpu]) -> Iterator[TargetsGpu]:
@@ -73,7 +75,9 @@ def _without_repeated_flags(facts: list[TargetsGpu]) -> Iterator[TargetsGpu]:
         yield fact
 
 
-def _faults_on_line(project: Project, facts: list[TargetsGpu], in_file: list[TargetsGpu]) -> Iterator[Fault]:
+def _faults_on_line(
+    project: Project, facts: list[TargetsGpu], in_file: dict[str, set[Condition]], by_use: dict[Span, list[TargetsGpu]]
+) -> Iterator[Fault]:
     rejected: dict[tuple[Environment | None, CudaRelease], dict[TargetsGpu, None]] = {}
     checked: dict[CudaRelease, None] = {}
     toolchains = cache(partial(_current_toolchains, project))  # a line may give a fact for each of many targets
@@ -87,7 +91,7 @@ def _faults_on_line(project: Project, facts: list[TargetsGpu], in_file: list[Tar
         return
     everywhere = list({fact: None for group in rejected.values() for fact in group})
     common = [name for name in min(checked).architectures if all(name in each.architectures for each in checked)]
-    repair = repair_line(everywhere, in_file, common)
+    repair = repair_line(everywhere, by_use, common)
     for (_, release), group in rejected.items():
         names = sorted({fact.architecture for fact in group}, key=number_of)
         listed = " and ".join(", ".join(f"sm_{name}" for name in names).rsplit(", ", 1))
@@ -98,7 +102,7 @@ def _faults_on_line(project: Project, facts: list[TargetsGpu], in_file: list[Tar
             _help(names, release, list(checked), common),
             next(iter(group)).site,
             f"nvcc fatal : Unsupported gpu architecture 'compute_{names[0]}'",
-            alternatives=list({other.when for other in in_file if other.architecture in release.architectures}),
+            alternatives=[when for name in release.architectures for when in in_file.get(name, ())],
             repair=repair,
         )
 
