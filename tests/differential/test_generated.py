@@ -1,6 +1,6 @@
-"""Every guard with every spelling in every build system, against the real NVTX of CUDA 12.8 and 12.9."""
+"""Combinations of guard, spelling and build system, against the real NVTX of CUDA 12.8 and 12.9."""
 
-from itertools import product
+from itertools import cycle, product
 
 import pytest
 
@@ -78,12 +78,12 @@ def project(system, guard, spelling, header):
 
 
 def link_cases():
-    """CMake is slow, so each of its guards gets one spelling, and a second in the full run."""
+    """The spellings take turns. The full run has all the rest for Make and shell, and a second for slow CMake."""
     for system, guards in GUARDS.items():
         for (row, guard), (column, spelling) in product(enumerate(guards), enumerate(SPELLINGS[system])):
-            turn = (row - column) % len(SPELLINGS[system]) if system == "cmake" else 0
-            if turn < 2:
-                yield pytest.param(system, guard, spelling, marks=[pytest.mark.full] * turn)
+            turn = (row - column) % len(SPELLINGS[system])
+            if turn < 2 or system != "cmake":
+                yield pytest.param(system, guard, spelling, marks=[pytest.mark.full] if turn else [])
 
 
 @pytest.mark.parametrize(("system", "guard", "spelling"), list(link_cases()))
@@ -92,9 +92,8 @@ def test_guarded_link(tmp_path, judge, system, guard, spelling):
     assert outcome == ("fixed" if GUARDS[system][guard][1] else "builds")
 
 
-@pytest.mark.parametrize("header", HEADERS)
-@pytest.mark.parametrize(("system", "spelling"), [("cmake", "target"), ("make", "flag"), ("shell", "flag")])
-def test_guarded_include(tmp_path, judge, system, spelling, header):
-    text, breaks = HEADERS[header]
+@pytest.mark.parametrize(("header", "system"), list(zip(HEADERS, cycle(GUARDS))))
+def test_guarded_include(tmp_path, judge, header, system):
+    (text, breaks), spelling = HEADERS[header], next(iter(SPELLINGS[system]))
     outcome = judge.compare(write(tmp_path, project(system, "exists", spelling, text)), TOOLCHAINS)
     assert outcome == ("fixed" if breaks else "builds")

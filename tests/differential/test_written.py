@@ -52,6 +52,10 @@ QUICK = {
 }
 
 SLOW = {
+    "precompiled-header": (
+        cmake_project(f"{TARGET}\ntarget_precompile_headers(app PRIVATE <nvToolsExt.h>)", ""),
+        "fixed",
+    ),
     "quoted-list": (cmake_project(f'set(L "m;CUDA::nvToolsExt")\n{LINK("${L}")}', minimum="3.18"), "fixed"),
     "generator-expression": (cmake_project(LINK("$<$<BOOL:ON>:CUDA::nvToolsExt>"), minimum="3.18"), "fixed"),
     "if-exists": (cmake_project(LINK("$<TARGET_NAME_IF_EXISTS:CUDA::nvToolsExt>")), "fixed"),

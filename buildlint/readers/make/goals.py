@@ -84,7 +84,7 @@ class Planner:
         return jobs
 
     def _make(self, target: Word, when: Condition, inherited: Overrides, depth: int) -> None:
-        self.make.spend(1 + (len(self.book.patterns) + len(self._variables.get("%", ()))) // 100)
+        self.make.spend(1 + (len(self.book.patterns) + len(self._variables.get("%", ()))) // 20)
         name = file_name(target)
         rules, patterns = self.book.explicit.get(name, []), self.book.patterns_for(name)
         if not rules and not patterns:
