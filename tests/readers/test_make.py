@@ -128,6 +128,7 @@ MAKEFILES = [
     "CXX = nvcc\nCXXFLAGS = OLD\nall: k.o\n%.o: %.cu\n\t$(COMPILE.cc) $(OUTPUT_OPTION) $<",
     "all:\n\t$(MAKE) k.o F='OLD'\nF = NEW\n" + RULE,
     "all:\n\t$(MAKE) -f old.mk -f Makefile k.o\n" + RULE,
+    "all:\n\t$(MAKE) depend\n\tnvcc NEW k.cu\ndepend:\nold:\n\tnvcc OLD k.cu",
     "F = NEW\nall: k.o\nold:\n\t$(MAKE) k.o F='OLD'\n" + RULE,
 ]
 
@@ -198,6 +199,7 @@ def test_recursion_is_that_of_real_make(tmp_path, top, below):
         ("ifeq ($(MAKECMDGOALS),volta)\nF = OLD\nendif", {}, ["70 if MAKECMDGOALS=volta"]),
         ("include ../site.mk\nifdef P\nF = OLD\nendif", {}, ["70?"]),
         ("ifeq ($(filter 13.%,$(CUDA_VERSION)),)\nF = OLD\nendif", {}, []),
+        ("ifdef P\nG := $(shell nvcc OLD k.cu && echo yes)\nendif", {}, []),
         ("G = OLD", {}, []),
     ],
 )

@@ -83,7 +83,7 @@ def _build(make: Evaluator, goals: list[Word], depth: int) -> None:
         return
     make.sources.surveyed.add(make.main_file)
     # Where the default goal builds nothing, users have to name another.
-    is_menu = not recipes.has_built
+    is_menu = not goals and not recipes.has_built
     recipes.recurse = partial(_recurse_with_settings, make, depth + 1)
     for name in planner.unplanned_goals():
         if not planner.is_planned(name):

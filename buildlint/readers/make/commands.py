@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from buildlint.files.tree import resolve
+from buildlint.model.facts import Facts
 from buildlint.model.source import Span
 from buildlint.model.values import Value, alternatives, plain
 from buildlint.readers.lookups import matching
@@ -25,7 +27,8 @@ def output_of(reading: Reading, command: Value, folder: str, span: Span) -> Valu
 
     from buildlint.readers.shell import Shell
 
-    output = Shell(reading, folder, system="make").output_of(command, origin=span)
+    # Make goes on whatever becomes of the command, so nothing in it can break the build.
+    output = Shell(replace(reading, facts=Facts()), folder, system="make").output_of(command, origin=span)
     return tuple(piece._replace(text=piece.text.replace("\n", " ")) for piece in output)
 
 
