@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 from buildlint.files.listing import Listing
 from buildlint.files.tree import Tree
 from buildlint.model.conditions import ALWAYS, undecided
@@ -69,3 +71,20 @@ def test_a_matrix_row_is_judged_on_the_cuda_that_it_names(tmp_path):
               - run: nvcc -arch=sm_${{ matrix.row.arch }} a.cu
     """
     assert lint(tmp_path, {".github/workflows/ci.yml": workflow}) == ["warning CUDA001 .github/workflows/ci.yml:5"]
+
+
+@pytest.mark.parametrize(
+    ("makefile", "expected"),
+    [
+        ('ifdef DRY\nEXEC = @echo "[@]"\nendif\na:\n\t$(EXEC) nvcc -arch=sm_50 a.cu\n', "error CUDA001 Makefile:5"),
+        ("deps:\n\tpip install mkl==2021.4.0\n", "error MKL001 Makefile:2"),
+        ("export MKL_DEBUG_CPU_TYPE = 5\nrun:\n\t./train\n", "warning MKL006 Makefile:1"),
+    ],
+)
+def test_a_makefile_gives_the_facts_that_a_script_would(tmp_path, makefile, expected):
+    assert lint(tmp_path, {"Makefile": makefile}, cuda="13.0") == [expected]
+
+
+def test_a_package_can_supply_the_cpp_header(tmp_path):
+    files = {"a.cpp": "#include <nvtx3/nvtx3.hpp>\n", "environment.yml": "dependencies: [nvtx-c]\n"}
+    assert lint(tmp_path, files, cuda="12.4") == []

@@ -321,7 +321,8 @@ def test_a_fragment_sees_the_toolkits_version(tmp_path):
 
 
 def test_no_fix_names_a_target_of_a_package_that_is_never_found(tmp_path):
-    own = "find_library(L nvToolsExt)\nif(L)\nadd_library(CUDA::nvToolsExt UNKNOWN IMPORTED)\nendif()\n"
+    own = "include(downloaded)\n"
+    own += "find_library(L nvToolsExt)\nif(L)\nadd_library(CUDA::nvToolsExt UNKNOWN IMPORTED)\nendif()\n"
     top = HEAD.replace("find_package(CUDAToolkit REQUIRED)\n", own) + LINK
     assert [finding.fix for finding in findings(tmp_path, {"CMakeLists.txt": top}, cuda="13.0")] == [None]
 

@@ -70,7 +70,8 @@ class Generation:
 
     def _new_target(self, folder: str) -> Target:
         state = self.state
-        has_module = state.misses_code or "CUDAToolkit" in state.packages or "Torch" in state.packages
+        may_be_found_elsewhere = state.misses_code and "CUDA::nvToolsExt" not in state.targets
+        has_module = may_be_found_elsewhere or "CUDAToolkit" in state.packages or "Torch" in state.packages
         return Target("cmake", folder, cmake_minimum=state.cmake_minimum, lacks_cuda_targets=not has_module)
 
     def _part(self, owner: Holder | Directory, key: str) -> Target:

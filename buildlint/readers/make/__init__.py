@@ -7,8 +7,9 @@ from functools import partial
 
 from buildlint.files.tree import resolve
 from buildlint.model.conditions import ALWAYS, undecided
+from buildlint.model.facts import SetsVariable, Site
 from buildlint.model.source import SourceFile
-from buildlint.model.values import Word, join, plain, word_of
+from buildlint.model.values import Word, alternatives, join, plain, word_of
 from buildlint.readers.make.command_line import parse_command_line
 from buildlint.readers.make.evaluator import MAX_STEPS_FOR_A_FRAGMENT, Evaluator, SeenOftenEnough, Sources
 from buildlint.readers.make.goals import Planner
@@ -23,7 +24,8 @@ MAX_SUB_MAKES_OF_A_FILE = 4
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
 _OF_INTEREST = re.compile(rb"nvTools|nvtx|NVTX|PGNCCL|sm_|compute_|ARCH|-std")
 _MAY_BE_A_FAULT = re.compile(rb"nvTools|nvtx3|PGNCCL|(?:sm|compute)_[0-9]")
-_MAY_MATTER = (b"-D", b"include", b"MAKE", b"nvcc", b"NVCC", b"-I")
+_MAY_MATTER = (b"-D", b"include", b"MAKE", b"nvcc", b"NVCC", b"-I", b"mkl", b"MKL", b"torch")
+_WATCHED_VARIABLES = ("MKL_DEBUG_CPU_TYPE", "PGNCCL_ENABLE_HASH")
 
 
 def read(reading: Reading) -> None:
@@ -66,12 +68,20 @@ def _run(make: Evaluator, files: list[SourceFile], goals: list[Word], depth: int
     with make.reading.guarded(files[0].path), suppress(SeenOftenEnough):
         for file in files:
             make.run_file(file)
+        _note_environment(make)
         make.expanded.clear()
         _build(make, goals, depth)
         if make.misses_code:
             perhaps = make.entered & undecided(f"a rule that uses the flags of {files[0].name}")
             use_flag_variables(make, make.entered if is_fragment else perhaps, perhaps)
     make.sources.effort.update(dict.fromkeys(make.included, make.steps_taken))
+
+
+def _note_environment(make: Evaluator) -> None:
+    for name in filter(make.is_exported, _WATCHED_VARIABLES):
+        for word in alternatives(make.value_of(name, make.place)):
+            if span := word.span():
+                make.reading.add(SetsVariable(span, make.entered & word.when, Site(span), name, word.text.strip()))
 
 
 def _build(make: Evaluator, goals: list[Word], depth: int) -> None:

@@ -73,7 +73,9 @@ class Recipes:
         text = "".join([piece.text for piece in script])
         named = set(re.findall(r"\$\{?(\w+)", text))
         matters = _MATTERS.search(text) or ".ONESHELL" in make.special or not named.isdisjoint(make.exported)
-        if not matters or _ONLY_TALKS_OR_TIDIES.fullmatch(text):
+        # A prefix such as $(EXEC) may be `echo` in some builds only.
+        has_one_program = next((piece.when for piece in script if piece.text.strip("-@+ \t")), ALWAYS) is ALWAYS
+        if not matters or (has_one_program and _ONLY_TALKS_OR_TIDIES.fullmatch(text)):
             return shell
         make.spend(len(text) // 50)
         is_tolerated = re.match(r"\s*[@+]*-", text) is not None

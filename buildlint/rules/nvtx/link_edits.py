@@ -77,6 +77,8 @@ def _header_only_link(project: Project, fact: UsesLibrary) -> Replacement:
     """NVTX3 needs only dl, with which it loads the profiler."""
     span, text = fact.span, fact.span.text
     if fact.how == "target" and text in ("CUDA::nvToolsExt", "nvToolsExt"):
+        if fact.site.target and fact.site.target.lacks_cuda_targets:
+            raise Withheld(f"the target at {span} is the project's own, as it never finds the package CUDAToolkit")
         name = _header_only_target(project, fact.site)
         around = span.file.text[span.start - 1 : span.start] + span.file.text[span.end : span.end + 1]
         has_room = text.startswith("CUDA::") and not around.strip("() \t\n") and _is_among_libraries(fact)

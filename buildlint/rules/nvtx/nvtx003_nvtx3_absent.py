@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from buildlint.knowledge.cmake import cmake_has, first_cmake_with
 from buildlint.knowledge.cuda import header_part, ships
@@ -132,8 +133,21 @@ def _supplied(project: Project, header: str) -> Condition:
     is_shipped = any(header_part(path) != "legacy-header" for path in tree.by_name.get(header.rpartition("/")[2], ()))
     if is_shipped or any("nvtx" in submodule.lower() for submodule in tree.submodules):
         return ALWAYS
+    if _installs_nvtx(project):
+        return ALWAYS
     folders = (fact for fact in project.facts.of(SearchesFolder) if "nvtx" in fact.folder.lower().removesuffix("nvtx3"))
     return usage_in(project).supplied | any_of(fact.when for fact in folders)
+
+
+@lru_cache(maxsize=1)
+def _installs_nvtx(project: Project) -> bool:
+    """conda-forge's nvtx-c and the nvtx3 of vcpkg and Conan hold all of NVTX3."""
+    tree = project.tree
+    manifests = [
+        path for name in ("vcpkg.json", "conanfile.txt", "conanfile.py") for path in tree.by_name.get(name, ())
+    ]
+    by_conda = any(tree.mentions(path, [b"nvtx-c"]) for path in tree.of_kind("yaml", "toml"))
+    return by_conda or any(tree.mentions(path, [b"nvtx"]) for path in manifests)
 
 
 @RULE.check
