@@ -1,6 +1,6 @@
 """Whether a condition holds on one toolchain: always, behind switches or unknowns, or never."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from buildlint.model.conditions import ALWAYS, NEVER, Atom, Condition
@@ -27,7 +27,7 @@ def reach(when: Condition, toolchain: Toolchain, alternatives: Sequence[Conditio
     """The cheapest way for the condition to hold, or None if there is none outside the project's own fallbacks."""
     left = when.on(toolchain)
     cheapest = _cheapest(left, {})
-    if cheapest and cheapest.unknowns and _is_fallback(left, cheapest, [a.on(toolchain) for a in alternatives]):
+    if cheapest and cheapest.unknowns and _is_fallback(left, cheapest, (a.on(toolchain) for a in alternatives)):
         return None
     return cheapest
 
@@ -49,7 +49,7 @@ def _cheapest(node: Condition, done: dict[Condition, Reach | None]) -> Reach | N
     return done[node]
 
 
-def _is_fallback(when: Condition, way: Reach, alternatives: Sequence[Condition]) -> bool:
+def _is_fallback(when: Condition, way: Reach, alternatives: Iterable[Condition]) -> bool:
     """Some unknown test has the fault on one side only, and a working alternative on the other side only."""
     when = when.assuming(lambda atom: None if atom.kind == "unknown" else atom in way.switches or atom in way.choices)
     for alternative in alternatives:

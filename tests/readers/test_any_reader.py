@@ -12,7 +12,8 @@ from buildlint.model.values import Piece
 from buildlint.readers import time_limit
 from buildlint.readers.reading import Reading
 from buildlint.readers.shell.script import Script
-from tests.support.projects import lint
+from tests.support.command import buildlint
+from tests.support.projects import lint, write
 
 
 def test_an_endless_reader_costs_only_its_own_file(tmp_path, monkeypatch):
@@ -88,3 +89,15 @@ def test_a_makefile_gives_the_facts_that_a_script_would(tmp_path, makefile, expe
 def test_a_package_can_supply_the_cpp_header(tmp_path):
     files = {"a.cpp": "#include <nvtx3/nvtx3.hpp>\n", "environment.yml": "dependencies: [nvtx-c]\n"}
     assert lint(tmp_path, files, cuda="12.4") == []
+
+
+def test_a_huge_list_does_not_hide_the_flags_beside_it(tmp_path):
+    objects = " ".join(f"f{n}" for n in range(10_000))
+    makefile = f"OBJS := $(addsuffix .o,{objects})\napp:\n\tcc $(OBJS) $(OBJS) -o app -lnvToolsExt\n"
+    assert lint(tmp_path, {"Makefile": makefile}, cuda="13.0") == ["error NVTX002 Makefile:3"]
+
+
+def test_quoted_architectures_are_dropped_rather_than_repeated(tmp_path):
+    top = 'project(a CUDA)\nset(CMAKE_CUDA_ARCHITECTURES "52" "70" "75")\nadd_library(a a.cu)\n'
+    buildlint(write(tmp_path, {"CMakeLists.txt": top, "a.cu": ""}), "check", "--fix", "--unsafe-fixes")
+    assert (tmp_path / "CMakeLists.txt").read_text() == top.replace('"52" "70" ', "")

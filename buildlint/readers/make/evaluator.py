@@ -23,7 +23,7 @@ from buildlint.readers.reading import Reading
 
 MAX_INCLUDE_DEPTH = 20
 STEPS_FOR_EACH_CHARACTER = 2
-MAX_STEPS_FOR_A_FRAGMENT = 10_000  # after them, only Makefiles of interest include it again
+MAX_STEPS_FOR_A_FRAGMENT = 10_000  # after them, only Makefiles of interest include it again, up to 5 times that
 
 _QUOTED_PAIR = re.compile(r"""\s*(["'])(.*?)\1\s*(["'])(.*?)\3""")
 _BETWEEN_PREREQUISITES = re.compile(r"[\s|]+")
@@ -236,7 +236,7 @@ class Evaluator(Expander):
                 and path not in self._including
                 and len(self._including) < MAX_INCLUDE_DEPTH
             ):
-                if self.is_plain and self.sources.effort[path] > MAX_STEPS_FOR_A_FRAGMENT:
+                if self.sources.effort[path] > MAX_STEPS_FOR_A_FRAGMENT * (1 if self.is_plain else 5):
                     self.sources.has_cut_short = True
                     raise SeenOftenEnough
                 self.included.add(path)

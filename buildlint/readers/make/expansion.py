@@ -6,12 +6,14 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 
 from buildlint.files.tree import absolute
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.errors import Unreadable
 from buildlint.model.source import Span
 from buildlint.model.values import (
+    MAX_PIECES,
     UNKNOWN,
     Piece,
     Value,
@@ -94,9 +96,11 @@ class Expander(ABC):
         return self.expand(self._templates[word])
 
     def expand(self, template: Template) -> Value:
-        pieces: list[Piece] = []
-        for part in template.parts:
-            pieces += self._referenced(part) if isinstance(part, Reference) else part
+        values = [self._referenced(part) if isinstance(part, Reference) else part for part in template.parts]
+        if sum(map(len, values)) > MAX_PIECES:
+            # Only the long list is lost, and not the flags beside it.
+            values = [value if len(value) < MAX_PIECES // 4 else unknown(self.place) for value in values]
+        pieces = list(chain.from_iterable(values))
         self.spend(1 + len(pieces) // 10)
         return bounded(tuple(pieces))
 

@@ -13,6 +13,7 @@ _ENTRY = r"(?<![\w.=:/$-])(?:\d\d(?:-real|-virtual)?|\d\.\d|[A-Z][a-z]+(?:\+Te\w
 _REMOVABLE = (
     r"""["']-gencode["'],\s*["']arch=compute_\d+,code=\w+["'], ?""",
     r"""(["'])-gencode[= ]arch=compute_\d+,code=\w+\1, ?""",
+    rf'"{_ENTRY}"[ \t]+(?="\d)',
     rf"{_GENCODE}(?:[ \t]+(?=[-\\])|;(?=-))",
     rf"[ \t]{_GENCODE}(?![\w,])",
     rf"{_ENTRY}(?:[ \t;]+(?=[\dA-Z])|$)",
