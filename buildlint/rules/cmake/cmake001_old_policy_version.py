@@ -30,7 +30,7 @@ late. `{_RESCUE}=3.5` rescues such a project from outside, and is the way for ve
 keeps its minimum.""",
     symptom="Compatibility with CMake < 3.5 has been removed from CMake.",
     example=Example({"CMakeLists.txt": _PROJECT.format("3.1")}, {"CMakeLists.txt": _PROJECT.format("3.1...3.10")}),
-    sources=["https://cmake.org/cmake/help/latest/release/4.0.html"],
+    sources=["https://gitlab.kitware.com/cmake/cmake/-/issues/26613"],
     tools=["cmake"],
     signatures=[
         Signature(

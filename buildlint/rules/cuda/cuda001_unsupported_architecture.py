@@ -32,7 +32,7 @@ supports. It is unsafe because the result no longer runs on the old GPUs. To kee
 have them.""",
     symptom="nvcc fatal : Unsupported gpu architecture 'compute_70'",
     example=Example({"Makefile": _MAKEFILE.format(70)}, {"Makefile": _MAKEFILE.format(75)}),
-    sources=["https://docs.nvidia.com/cuda/cuda-compiler-driver-nvcc/"],
+    sources=["https://github.com/I2PC/xmipp3/pull/1074"],
     tools=["cuda"],
     signatures=[
         Signature(

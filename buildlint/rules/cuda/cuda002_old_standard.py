@@ -30,7 +30,7 @@ the project's own headers. `--unsafe-fixes` raises the standard.""",
     example=Example(
         {"Makefile": _MAKEFILE.format(14), "sort.cu": "#include <thrust/sort.h>\n"}, {"Makefile": _MAKEFILE.format(17)}
     ),
-    sources=["https://github.com/NVIDIA/cccl"],
+    sources=[],
     tools=["cuda", "torch"],
     signatures=[
         Signature(

@@ -23,7 +23,7 @@ A constraints file or a pinned `mkl-devel` in the same solve is enough. Conda re
 variants supply the version.""",
     symptom="libmkl_rt.so.2: cannot open shared object file: No such file or directory",
     example=Example({"requirements.txt": "mkl\n"}, {"requirements.txt": "mkl>=2022.2.1,<2026\n"}),
-    sources=["https://pypi.org/project/mkl/"],
+    sources=[],
     signatures=[
         Signature(
             "libmkl_",

@@ -26,7 +26,7 @@ output of a recipe. Separate extras, and lines for different platforms, may diff
         {"requirements.txt": "mkl==2023.2.0\nmkl-include==2024.2.2\n"},
         {"requirements.txt": "mkl==2023.2.0\nmkl-include==2023.2.0\n"},
     ),
-    sources=["https://pypi.org/project/mkl-devel/"],
+    sources=[],
     signatures=[
         Signature(
             "Cannot install ",
