@@ -1,6 +1,7 @@
 """Judges faults on each toolchain. Every severity, and the note that explains it, comes from here."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from buildlint.findings.reach import Reach, reach
@@ -53,7 +54,14 @@ def run_rules(project: Project, rules: Iterable[Rule], shown: ShownPath = str) -
         for faults in by_span.values():
             if verdicts := list(_verdicts(project, rule, faults)):
                 findings.append(_finding(project, rule, verdicts, shown, fix_for))
-    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
+    findings.sort(key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
+    return findings[:1] + [finding for before, finding in pairwise(findings) if not _repeats(finding, before)]
+
+
+def _repeats(finding: Finding, before: Finding) -> bool:
+    """The same fault for a part of the same token, as when a script takes the base name of a path."""
+    is_inside = (finding.path, finding.line) == (before.path, before.line) and finding.end_column <= before.end_column
+    return is_inside and (finding.message, finding.severity) == (before.message, before.severity)
 
 
 def _verdicts(project: Project, rule: Rule, faults: list[Fault]) -> Iterator[Verdict]:

@@ -101,3 +101,8 @@ def test_quoted_architectures_are_dropped_rather_than_repeated(tmp_path):
     top = 'project(a CUDA)\nset(CMAKE_CUDA_ARCHITECTURES "52" "70" "75")\nadd_library(a a.cu)\n'
     buildlint(write(tmp_path, {"CMakeLists.txt": top, "a.cu": ""}), "check", "--fix", "--unsafe-fixes")
     assert (tmp_path / "CMakeLists.txt").read_text() == top.replace('"52" "70" ', "")
+
+
+def test_a_path_and_its_base_name_are_one_finding(tmp_path):
+    script = 'lib=/usr/local/cuda/lib64/libnvToolsExt.so.1\ncp $lib a/\ncp "/opt/cuda/$(basename $lib)" b/\n'
+    assert lint(tmp_path, {"bundle.sh": script}, cuda="13.0") == ["error NVTX002 bundle.sh:1"]
