@@ -50,7 +50,7 @@ def with_line_feeds(text: str) -> str:
 
 def is_wide(data: bytes) -> bool:
     """Whether a search for ASCII words in these bytes would miss them."""
-    return b"\0" in data[:_SNIFFED_BYTES]
+    return data.find(0, 0, _SNIFFED_BYTES) >= 0
 
 
 def _unmarked_encoding(head: bytes) -> str:

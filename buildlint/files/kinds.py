@@ -1,6 +1,7 @@
 """Which reader a file is for, by its name. Readers settle doubtful cases by content."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 Kind = Literal[
@@ -39,7 +40,11 @@ _MAKEFILE = re.compile(r"(?:gnu)?makefile(?:[._-].*)?|make\.[\w.-]+")
 
 
 def kind_of(path: str) -> Kind | None:
-    exact_name = path.rpartition("/")[2]
+    return _kind_of_name(path.rpartition("/")[2])
+
+
+@lru_cache(maxsize=16384)  # build files name the sources again and again
+def _kind_of_name(exact_name: str) -> Kind | None:
     name = exact_name.lower()
     if name in _BY_NAME:
         return _BY_NAME[name]

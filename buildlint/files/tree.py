@@ -5,7 +5,7 @@ import posixpath
 import stat
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from buildlint.files.decoding import decode, digest, is_wide, with_line_feeds
 from buildlint.files.kinds import Kind, kind_of
@@ -14,6 +14,10 @@ from buildlint.model.errors import Unreadable
 from buildlint.model.source import SourceFile
 
 MAX_FILE_BYTES = 16 * 2**20
+
+# Without O_NONBLOCK, opening a named pipe waits for a writer.
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_LINE_FEED = ord("\n")  # `in` is far quicker for a number than for bytes
 
 
 class Tree:
@@ -64,7 +68,7 @@ class Tree:
         try:
             data = self._read(path)
             data = decode(data).text.encode() if is_wide(data) else data
-            return data if b"\n" in data else data.replace(b"\r", b"\n")
+            return data if _LINE_FEED in data else data.replace(b"\r", b"\n")
         except Unreadable as error:
             self.skip(path, str(error))
             return b""
@@ -98,9 +102,7 @@ class Tree:
 
     def _read(self, path: str, head: int = 0) -> bytes:
         try:
-            # Without O_NONBLOCK, opening a named pipe waits for a writer.
-            flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-            descriptor = os.open(f"{self.root}/{path}", flags)
+            descriptor = os.open(f"{self.root}/{path}", _OPEN_FLAGS)
             try:
                 status = os.fstat(descriptor)
                 if stat.S_ISDIR(status.st_mode):
@@ -120,9 +122,9 @@ class Tree:
             raise Unreadable((error.strerror or str(error)).lower()) from None
         if not head:
             data = self._as_edited(path, data)
-            self.opened.add(path)
-            if b"buildlint:" in data or is_wide(data):
+            if path not in self.opened and (b"buildlint:" in data or is_wide(data)):
                 self.with_directives.add(path)
+            self.opened.add(path)
         return data
 
     def _as_edited(self, path: str, data: bytes) -> bytes:
@@ -132,6 +134,7 @@ class Tree:
         return self._edited.get(os.path.realpath(whole) if os.path.islink(whole) else whole, data)
 
 
+@lru_cache(maxsize=8192)  # long source lists are gone through many times
 def resolve(folder: str, path: str) -> str | None:
     """The project path that `path` names when seen from `folder`, or None if it lies outside the project."""
     if path.startswith(PROJECT_ROOT):

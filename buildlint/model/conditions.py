@@ -74,19 +74,20 @@ class Condition:
         return negation
 
     def __and__(self, other: Condition) -> Condition:
-        if self is ALWAYS or other is NEVER or self is other:
-            return other
-        if other is ALWAYS or self is NEVER:
+        if self.rank < other.rank:
+            self, other = other, self
+        if not other.rank:
+            return self if other is ALWAYS else NEVER
+        if self is other:
             return self
-        newer, older = (self, other) if self.rank >= other.rank else (other, self)
-        result = newer._conjunctions.get(older)
+        result = self._conjunctions.get(other)
         if result is None:
             try:
-                result = _conjoin(newer, older, [MAX_STEPS])
+                result = _conjoin(self, other, [MAX_STEPS])
             except _TooComplex:
                 result = None
             if result is None or result.depth > MAX_DEPTH:
-                result = newer._conjunctions[older] = _summary(newer, older)
+                result = self._conjunctions[other] = _summary(self, other)
         return result
 
     def __or__(self, other: Condition) -> Condition:
@@ -164,19 +165,22 @@ def _node(atom: Atom, otherwise: Condition, then: Condition) -> Condition:
 def _conjoin(first: Condition, second: Condition, steps_left: list[int]) -> Condition:
     if first.rank < second.rank:
         first, second = second, first
-    if second is ALWAYS or first is second:
+    if not second.rank:
+        return first if second is ALWAYS else NEVER
+    if first is second:
         return first
-    if second is NEVER or first is NEVER:
-        return NEVER
     result = first._conjunctions.get(second)
     if result is None:
         steps_left[0] -= 1
         if steps_left[0] < 0:
             raise _TooComplex
-        otherwise, then = (second.otherwise, second.then) if first.rank == second.rank else (second, second)
-        result = first._conjunctions[second] = _node(
-            first.atom, _conjoin(first.otherwise, otherwise, steps_left), _conjoin(first.then, then, steps_left)
-        )
+        no, yes = first.otherwise, first.then
+        if first.rank == second.rank:
+            no, yes = _conjoin(no, second.otherwise, steps_left), _conjoin(yes, second.then, steps_left)
+        else:  # most nodes have a constant on one side, which needs no call
+            no = _conjoin(no, second, steps_left) if no.rank else second if no is ALWAYS else NEVER
+            yes = _conjoin(yes, second, steps_left) if yes.rank else second if yes is ALWAYS else NEVER
+        result = first._conjunctions[second] = no if no is yes else _node(first.atom, no, yes)
     return result
 
 

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from operator import itemgetter
+from functools import lru_cache
+from itertools import compress, count
+from operator import is_not, itemgetter
 from typing import NamedTuple
 
-from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.source import Span
 
 UNKNOWN = "\ufffc"  # stands in a text for a stretch that cannot be known, such as a command's output
@@ -22,6 +24,9 @@ MAX_PIECES = 20_000
 MAX_LENGTH = 1_000_000
 
 BLANKS = re.compile(r"\s+")
+
+_new = tuple.__new__  # makes a NamedTuple in half the time of its constructor, for the loops that make most of them
+_text_of = itemgetter(0)
 
 
 class Piece(NamedTuple):
@@ -36,8 +41,8 @@ class Piece(NamedTuple):
         if start == 0 and end >= len(text):
             return self
         if span is not None and span.end - span.start == len(text):
-            span = Span(span.file, span.start + start, span.start + min(end, len(text)))
-        return Piece(text[start:end], span, when, setting)
+            span = _new(Span, (span.file, span.start + start, span.start + min(end, len(text))))
+        return _new(Piece, (text[start:end], span, when, setting))
 
 
 Value = tuple[Piece, ...]
@@ -65,7 +70,7 @@ class Word(NamedTuple):
         return filled[0].setting if filled and all(piece.setting == filled[0].setting for piece in filled) else ""
 
     def only_if(self, condition: Condition) -> Word:
-        return self if condition is ALWAYS else Word(self.text, self.pieces, self.when & condition)
+        return self if condition is ALWAYS else _new(Word, (self.text, self.pieces, self.when & condition))
 
     def part(self, start: int, end: int | None = None) -> Word:
         end = len(self.text) if end is None else end
@@ -103,6 +108,8 @@ class Word(NamedTuple):
 
         For `sm_$(SM)` with the focus on the number, that is the number in `SM ?= 61`.
         """
+        if len(self.pieces) == 1:
+            return self.pieces[0].span if self.pieces[0].text else None
         spans: list[Span] = []
         chosen = -1
         offset = 0
@@ -124,7 +131,7 @@ def written(span: Span) -> Value:
 
 
 def plain(text: str, span: Span | None = None) -> Value:
-    return (Piece(text, span),)
+    return (_new(Piece, (text, span, ALWAYS, "")),)
 
 
 def unknown(span: Span | None = None) -> Value:
@@ -134,7 +141,7 @@ def unknown(span: Span | None = None) -> Value:
 
 def word_of(value: Value, when: Condition = ALWAYS) -> Word:
     """The word made of pieces that carry no condition."""
-    return Word(value[0].text if len(value) == 1 else "".join([piece.text for piece in value]), value, when)
+    return _new(Word, (value[0].text if len(value) == 1 else "".join(map(_text_of, value)), value, when))
 
 
 def as_default_of(setting: str, value: Value) -> Value:
@@ -146,13 +153,14 @@ def under(value: Value, condition: Condition) -> Value:
     """The value where the condition holds, and nothing elsewhere."""
     if condition is ALWAYS:
         return value
-    return tuple(
-        [
-            Piece(text, span, both, setting)
-            for text, span, when, setting in value
-            if (both := when & condition) is not NEVER
-        ]
-    )
+    pieces = []
+    last, both = ALWAYS, condition  # neighbours mostly share a condition
+    for text, span, when, setting in value:
+        if when is not last:
+            last, both = when, when & condition
+        if both is not NEVER:
+            pieces.append(_new(Piece, (text, span, both, setting)))
+    return tuple(pieces)
 
 
 def seen_from(value: Value, reached: Condition) -> Value:
@@ -164,35 +172,53 @@ def seen_from(value: Value, reached: Condition) -> Value:
         if piece.when is ALWAYS:
             pieces.append(piece)
         elif (both := piece.when & reached) is reached:
-            pieces.append(Piece(piece.text, piece.span, ALWAYS, piece.setting))
+            pieces.append(_bare(piece))
         elif both is not NEVER:
             pieces.append(piece)
     return tuple(pieces)
 
 
+def _bare(piece: Piece) -> Piece:
+    text, span, when, setting = piece
+    return piece if when is ALWAYS else _new(Piece, (text, span, ALWAYS, setting))
+
+
 def choose(condition: Condition, new: Value, old: Value) -> Value:
-    """A variable after an assignment under a condition. An append leaves the old pieces as they were."""
+    """A variable after an assignment under a condition. Adding at either end leaves the old pieces as they were."""
     if condition is ALWAYS:
         return bounded(new)
+    shared = next(compress(count(), map(is_not, old, new)), min(len(old), len(new)))
+    start, new, old = old[:shared], new[shared:], old[shared:]
+    if len(new) > 1 and old and old[-1].span and _is_same(new[-1], old[-1]) and not _is_same(new[0], old[0]):
+        return bounded(start + _merged(condition, new[::-1], old[::-1])[::-1])
+    return bounded(start + _merged(condition, new, old))
+
+
+def _is_same(first: Piece, second: Piece) -> bool:
+    return first.text == second.text and first.span == second.span
+
+
+def _merged(condition: Condition, new: Value, old: Value) -> Value:
     merged: list[Piece] = []
     elsewhere = ~condition
-    taken = 0
+    taken, available = 0, len(new)
     for piece in old:
-        if taken < len(new) and piece.text == new[taken].text and piece.span == new[taken].span:
-            when = piece.when
-            if when is not new[taken].when and not (new[taken].when is ALWAYS and when & condition is condition):
-                when = (when & elsewhere) | (new[taken].when & condition)
+        text, span, before, setting = piece
+        if taken < available and ((other := new[taken]) is piece or (other.text == text and other.span == span)):
+            when, after = before, other.when
+            if when is not after and not (after is ALWAYS and when & condition is condition):
+                when = (when & elsewhere) | (after & condition)
             taken += 1
         else:
-            when = piece.when if piece.when & condition is NEVER else piece.when & elsewhere
+            when = before if before & condition is NEVER else before & elsewhere
         if when is not NEVER:
-            merged.append(piece if when is piece.when else Piece(piece.text, piece.span, when, piece.setting))
-    return bounded((*merged, *under(new[taken:], condition)))
+            merged.append(piece if when is before else _new(Piece, (text, span, when, setting)))
+    return (*merged, *under(new[taken:], condition))
 
 
 def bounded(value: Value) -> Value:
     """The value, or unknown text once it is far larger than any real one."""
-    if len(value) > MAX_PIECES or sum([len(piece.text) for piece in value]) > MAX_LENGTH:
+    if len(value) > MAX_PIECES or sum(map(len, map(_text_of, value))) > MAX_LENGTH:
         return unknown(value[0].span)
     return value
 
@@ -203,18 +229,24 @@ def join(words: Iterable[Word], separator: str) -> Value:
     any_before = NEVER
     for word in words:
         if (between := any_before & word.when) is not NEVER:
-            pieces.append(Piece(separator, None, between))
+            pieces.append(_new(Piece, (separator, None, between, "")))
         pieces += under(word.pieces, word.when)
         any_before = ALWAYS if len(pieces) > LONG_ROW else any_before | word.when
     return tuple(pieces)
 
 
 def is_filled(value: Value) -> Condition:
-    return any_of(piece.when for piece in value if piece.text)
+    filled = NEVER
+    for piece in value:
+        if piece.text and (filled := filled | piece.when) is ALWAYS:
+            break
+    return filled
 
 
 def alternatives(value: Value) -> list[Word]:
     """Each whole text that the value can have. Their conditions exclude each other and cover every case."""
+    if len(value) == 1 and value[0].when is ALWAYS:
+        return [_new(Word, (value[0].text, value, ALWAYS))]
     conditions = {piece.when for piece in value} - {ALWAYS}
     if not conditions:
         return [word_of(value)]
@@ -231,7 +263,7 @@ def alternatives(value: Value) -> list[Word]:
 def _extended(texts: list[tuple[Value, Condition]], piece: Piece) -> list[tuple[Value, Condition]]:
     if piece.when is ALWAYS:
         return [((*pieces, piece), when) for pieces, when in texts]
-    bare = Piece(piece.text, piece.span, ALWAYS, piece.setting)
+    bare = _bare(piece)
     longer = []
     for pieces, when in texts:
         if (present := when & piece.when) is not NEVER:
@@ -243,11 +275,17 @@ def _extended(texts: list[tuple[Value, Condition]], piece: Piece) -> list[tuple[
 
 def split(value: Value, separator: re.Pattern[str] = BLANKS) -> list[Word]:
     """The words between separators, in order, each under the condition that it is there. Empty words are dropped."""
-    if len(value) == 1 and not separator.search(value[0].text):
-        text, span, when, setting = value[0]
-        return [Word(text, (Piece(text, span, ALWAYS, setting),), when)] if text else []
-    if (words := _split_definite(value, separator)) is not None:
-        return words
+    if len(value) == 1 and not separator.search((piece := value[0]).text):
+        return [_new(Word, (piece.text, (_bare(piece),), piece.when))] if piece.text else []
+    when = value[0].when if value else ALWAYS
+    for piece in value:
+        if piece.when is not when:
+            return list(_split_conditional(value, separator))
+    return _split_definite(value, separator, when)
+
+
+@lru_cache(maxsize=32)  # a loop gives the same list to one target after another
+def _split_conditional(value: Value, separator: re.Pattern[str]) -> list[Word]:
     splitter = _Splitter()
     begins_word = _word_boundaries(value, separator)
     for index, piece in enumerate(value):
@@ -267,23 +305,18 @@ def split(value: Value, separator: re.Pattern[str] = BLANKS) -> list[Word]:
     return splitter.words()
 
 
-def _split_definite(value: Value, separator: re.Pattern[str]) -> list[Word] | None:
-    """The quick way, for a value whose pieces all have one condition. None for any other."""
-    when = value[0].when if value else ALWAYS
-    for piece in value:
-        if piece.when is not when:
-            return None
+def _split_definite(value: Value, separator: re.Pattern[str], when: Condition) -> list[Word]:
+    """The quick way, for a value whose pieces all have one condition."""
     rows: list[list[Piece]] = [[]]
     for piece in value:
-        bare = piece if when is ALWAYS else Piece(piece.text, piece.span, ALWAYS, piece.setting)
         start, length = 0, len(piece.text)
         while start < length and (match := separator.search(piece.text, start)):
             if match.start() > start:
-                rows[-1].append(bare.part(start, match.start()))
+                rows[-1].append(_bare(piece).part(start, match.start()))
             rows.append([])
             start = match.end()
         if start < length:
-            rows[-1].append(bare.part(start, length) if start else bare)
+            rows[-1].append(_bare(piece).part(start, length) if start else _bare(piece))
     return [word_of(tuple(row), when) for row in rows if row]
 
 
@@ -317,11 +350,8 @@ class _Splitter:
 
     def add(self, piece: Piece) -> None:
         """A piece that is a word by itself."""
-        text, span, when, setting = piece
         self.begun += 1
-        self.whole.append(
-            (self.begun, Word(text, (piece if when is ALWAYS else Piece(text, span, ALWAYS, setting),), when))
-        )
+        self.whole.append((self.begun, _new(Word, (piece.text, (_bare(piece),), piece.when))))
 
     def extend(self, piece: Piece) -> None:
         if piece.when is not ALWAYS and piece.when is not self.last_condition:
@@ -329,17 +359,17 @@ class _Splitter:
             # Summarised conditions no longer exclude each other, and splitting and joining would multiply the words.
             if len(self.ended) > MAX_COMBINATIONS + self.begun:
                 self.end_word(ALWAYS)
-        if self.open:
-            self.open = [
-                (order, pieces, when)
-                for order, before, condition in self.open
-                for pieces, when in _extended([(before, condition)], piece)
-            ]
-        if (begins := self.between_words & piece.when) is not NEVER:
+        bare, present = _bare(piece), piece.when
+        before, self.open = self.open, []
+        for order, pieces, when in before:
+            if (both := when if when is present else when & present) is not NEVER:
+                self.open.append((order, (*pieces, bare), both))
+            if both is not when and (absent := when & ~present) is not NEVER:
+                self.open.append((order, pieces, absent))
+        if self.between_words is not NEVER and (begins := self.between_words & present) is not NEVER:
             self.begun += 1
-            bare = piece if piece.when is ALWAYS else Piece(piece.text, piece.span, ALWAYS, piece.setting)
             self.open.append((self.begun, (bare,), begins))
-            self.between_words &= ~piece.when
+            self.between_words &= ~present
         if len(self.open) > MAX_ALTERNATIVES:
             # Ending the words early keeps each flag of a long row of conditional appends visible.
             self.end_word(ALWAYS)

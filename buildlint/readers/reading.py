@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from buildlint.files.tree import Tree
 from buildlint.knowledge.cuda import has_nvtx
@@ -13,6 +14,7 @@ from buildlint.model.source import Span
 from buildlint.model.toolchain import NvtxPart, Platform, Tool
 from buildlint.model.values import Piece, Value, unknown
 from buildlint.model.versions import Version, dotted
+from buildlint.readers.source_scans import SourceScans
 from buildlint.readers.time_limit import time_limit
 
 _QUOTE_LENGTH = 100
@@ -28,6 +30,10 @@ class Reading:
     facts: Facts = field(default_factory=Facts)
     claimed_defines: set[str] = field(default_factory=set)  # -D names that a build file has taken; the rest are macros
     _conditions: dict[Hashable, Condition] = field(default_factory=dict)
+
+    @cached_property
+    def scans(self) -> SourceScans:
+        return SourceScans(self.tree)
 
     def add(self, fact: Fact) -> None:
         if fact.when is not NEVER:

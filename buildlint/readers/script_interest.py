@@ -5,7 +5,7 @@ It stands apart from the shell reader, which a project with nothing of interest 
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from weakref import WeakKeyDictionary
 
 from buildlint.files.tree import Tree
@@ -90,14 +90,17 @@ def is_interesting(text: str | bytes) -> bool:
 
 def _shows(data: bytes, signs: dict[bytes, bytes]) -> bool:
     for word, pattern in signs.items():
-        at = data.find(word)
-        while at >= 0:
-            line = data[max(at - 300, 0) : at].rpartition(b"\n")[2].lstrip()
-            is_comment = line.startswith(b"#") and not line.startswith(b"#SBATCH")
-            if not is_comment and (not pattern or re.compile(pattern).match(data, at)):
+        for match in _occurrences(word, pattern).finditer(data) if word in data else ():
+            line = data[max(match.start() - 300, 0) : match.start()].rpartition(b"\n")[2].lstrip()
+            if not line.startswith(b"#") or line.startswith(b"#SBATCH"):
                 return True
-            at = data.find(word, at + 1)
     return False
+
+
+@cache
+def _occurrences(word: bytes, pattern: bytes) -> re.Pattern[bytes]:
+    """It starts with the word, which is quick to find, and then steps back to try the pattern."""
+    return re.compile(b"%b(?<=(?=%b).{%d})" % (re.escape(word), pattern, len(word)))
 
 
 def script_files(tree: Tree) -> dict[str, bool]:
@@ -130,8 +133,13 @@ def does_work(text: str) -> bool:
 
 
 def matters(tree: Tree, text: bytes) -> bool:
-    """Whether a CI file or a job is interesting, or runs a script that is and whose name leaves its platform open."""
-    if is_interesting(text) or b"build-arg" in text:
+    """Whether a CI file or a job is worth reading."""
+    return is_interesting(text) or leads_on(tree, text)
+
+
+def leads_on(tree: Tree, text: bytes) -> bool:
+    """Whether it passes build arguments, or runs an interesting script whose name leaves its platform open."""
+    if b"build-arg" in text:
         return True
     usage = usage_of(tree)
     if usage.telling_paths is None:

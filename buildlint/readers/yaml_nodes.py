@@ -28,7 +28,7 @@ class Node:
     `job["strategy"]["matrix"].entries` is empty where a key is missing. A missing or null node is false.
     """
 
-    __slots__ = ("_size", "entries", "items", "keys", "kind", "span", "style", "tag", "text")
+    __slots__ = ("_size", "_value", "entries", "items", "keys", "kind", "span", "style", "tag", "text")
 
     def __init__(self, kind: Literal["scalar", "sequence", "mapping", "null"], span: Span, tag: str = "") -> None:
         self.kind = kind
@@ -40,6 +40,7 @@ class Node:
         self.entries: dict[str, Node] = {}  # of a mapping, with merge keys applied
         self.keys: dict[str, Node] = {}  # the keys of `entries` as written
         self._size = 1
+        self._value: Value = ()
 
     def __bool__(self) -> bool:
         return self.kind != "null"
@@ -63,8 +64,11 @@ class Node:
     @property
     def value(self) -> Value:
         """A scalar's text, each stretch with its own place in the file."""
-        if not self.text:
-            return ()
+        if self.text and not self._value:
+            self._value = self._pieces()
+        return self._value
+
+    def _pieces(self) -> Value:
         file, start, end = self.span
         if self.style in ("|", ">"):
             start = file.text.find("\n", start, end) + 1 or end

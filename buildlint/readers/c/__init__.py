@@ -10,11 +10,9 @@ from buildlint.readers.c.index import Index
 from buildlint.readers.c.survey import Survey, is_part_of_nvtx
 from buildlint.readers.reading import Reading
 
-_WORDS = (b"nvToolsExt", b"nvtx3", b"PGNCCL_ENABLE_HASH")
-
 
 def read(reading: Reading) -> None:
-    index = Index(reading, _WORDS)
+    index = Index(reading)
     seeds = [path for path in index.mentioning if not is_part_of_nvtx(path)]
     needed = highest_standard_needed(reading.versions)
     old_standards = [fact for fact in reading.facts.of(SetsStandard) if fact.language != "c" and fact.year < needed]

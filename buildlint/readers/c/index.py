@@ -1,8 +1,7 @@
-"""Which source includes which, and which defines what: a cheap first look that ignores comments and #if."""
+"""Which source includes which, and which defines what, as far as a scan can tell."""
 
 import posixpath
 import re
-from collections.abc import Iterable
 from functools import cached_property
 
 from buildlint.files.tree import Tree
@@ -12,21 +11,12 @@ from buildlint.readers.reading import Reading
 
 MAX_FILES_SEARCHED = 200
 
-_INCLUDE = re.compile(rb'include[ \t]*[<"]([^<>"\n]{1,200})[>"]')
-_DEFINE = re.compile(rb"#[ \t]*(?:cmake)?(?:define|undef)(?:01)?[ \t]+(\w+)")
-_UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".C")
-
-
-def is_unit(path: str) -> bool:
-    """Whether a file is compiled, rather than included."""
-    return path.removesuffix(".in").endswith(_UNIT_SUFFIXES)
-
 
 class Index:
-    def __init__(self, reading: Reading, words: Iterable[bytes]) -> None:
+    def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.tree: Tree = reading.tree
-        self.mentioning: list[str] = []  # the files that hold one of the words
+        self.mentioning: list[str] = []  # the files that name something that a rule looks for
         self._names: dict[str, list[bytes]] = {}
         self._definers: dict[bytes, list[str]] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
@@ -34,13 +24,12 @@ class Index:
         self._includers: dict[str, dict[str | None, list[str]]] = {}  # by the name of a header, then its path
         self._parsed: dict[str, Directives | None] = {}
         for path in self.tree.of_kind("source"):
-            data = self.tree.data(path)
-            if any(word in data for word in words):
+            scan = reading.scans.of(path)
+            if scan.is_telling:
                 self.mentioning.append(path)
-            self._names[path] = _INCLUDE.findall(data)
-            if not is_unit(path):
-                for macro in set(_DEFINE.findall(data)):
-                    self._definers.setdefault(macro, []).append(path)
+            self._names[path] = scan.includes
+            for macro in set(scan.macros):
+                self._definers.setdefault(macro, []).append(path)
 
     def directives(self, path: str) -> Directives | None:
         if path not in self._parsed:

@@ -11,10 +11,11 @@ from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.facts import DefinesMacro, IncludesHeader, SetsStandard, Site, Stops, Target, UsesLibrary
 from buildlint.model.source import Span
 from buildlint.readers.c.builds import Build, Builds
-from buildlint.readers.c.index import Index, is_unit
+from buildlint.readers.c.index import Index
 from buildlint.readers.c.loads import loads
 from buildlint.readers.c.unit import Frame, Unit
 from buildlint.readers.lookups import library_in
+from buildlint.readers.source_scans import is_unit
 
 MAX_UNITS_FOR_A_FILE = 12
 MAX_UNITS_FOR_A_TARGET = 2

@@ -13,8 +13,9 @@ from buildlint.model.source import Span
 from buildlint.readers.c.builds import Build, Builds
 from buildlint.readers.c.directives import Branch, Directive, Directives, is_default
 from buildlint.readers.c.expressions import Definition, evaluate
-from buildlint.readers.c.index import Index, is_unit
+from buildlint.readers.c.index import Index
 from buildlint.readers.c.predefined import predefined
+from buildlint.readers.source_scans import is_unit
 
 MAX_STEPS = 1500  # for each unit: files entered, tests evaluated and macros looked up
 MAX_ROUTES = 4

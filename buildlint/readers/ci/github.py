@@ -15,7 +15,7 @@ from buildlint.readers.ci.expressions import Expressions
 from buildlint.readers.ci.github_actions import read_known_action
 from buildlint.readers.ci.jobs import MAX_CALL_DEPTH, MAX_VARIANTS, combinations, run_step, runner, settings, text_of
 from buildlint.readers.reading import Reading
-from buildlint.readers.script_interest import is_interesting, matters, starts_build
+from buildlint.readers.script_interest import is_interesting, leads_on, matters, starts_build
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.machine import preset_variable
@@ -37,7 +37,7 @@ def read(reading: Reading, paths: list[str]) -> None:
         names = _names_of(added)
         added = {path for path in paths if names and path not in called and tree.mentions(path, names)}
         called = called | added
-    relevant = called | {path for path in paths if path not in called and matters(tree, tree.data(path))}
+    relevant = called | {path for path in paths if path not in called and leads_on(tree, tree.data(path))}
     workflows = _Workflows(reading, relevant, _names_of(called))
     # What another file uses is judged there, with the inputs and the runner that it is given.
     for path in sorted(
@@ -140,6 +140,7 @@ class _Workflows:
         self.used: set[str] = set()
         self.budget = Budget()
         self._documents: dict[str, Node | None] = {}
+        self._needed = dict.fromkeys(relevant, True)
 
     def read_alone(self, path: str) -> None:
         self.budget = Budget()
@@ -234,8 +235,10 @@ class _Workflows:
         scope.step_variables = outer
 
     def _is_needed(self, action: str) -> bool:
-        data = self.reading.tree.data(action)
-        return action in self.relevant or starts_build(data) or (b"inputs." in data and b"install " in data)
+        if action not in self._needed:
+            data = self.reading.tree.data(action)
+            self._needed[action] = starts_build(data) or (b"inputs." in data and b"install " in data)
+        return self._needed[action]
 
     def _action(self, path: str, caller: _Scope, given: Mapping[str, Value], when: Condition = ALWAYS) -> None:
         if caller.depth >= MAX_CALL_DEPTH or not (root := self._document(path)):

@@ -66,6 +66,11 @@ class Scope:
         ]
         self.variables[name] = Variable(tuple([piece for piece in pieces if piece.when is not NEVER]), old.defined)
 
+    def keep(self, name: str, when: Condition) -> None:
+        """Empties the variable everywhere else."""
+        old = self.get(name)
+        self.variables[name] = Variable(under(old.value, when), old.defined)
+
     def unset(self, name: str, when: Condition) -> None:
         old = self.get(name)
         elsewhere = NEVER if when is self.entered else ~when

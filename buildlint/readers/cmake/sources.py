@@ -23,7 +23,6 @@ class Sources:
         self.large_projects: set[str] = set()  # roots that took long enough not to be evaluated twice
         self.command_count = 0
         self._parsed: dict[str, list[Command]] = {}
-        self._of_interest: dict[str, bool] = {}
 
     def commands(self, path: str) -> list[Command]:
         """Empty for a file that has been skipped."""
@@ -68,9 +67,8 @@ class Sources:
         """A Python file, or a source that names nothing of interest."""
         if (kind := kind_of(name)) != "source":
             return kind == "python"
-        if (path := self.find(folder, name)) and path not in self._of_interest:
-            self._of_interest[path] = self.reading.tree.mentions(path, (b"nvTools", b"nvtx", b"PGNCCL"))
-        return path is None or not self._of_interest[path]
+        path = self.find(folder, name)
+        return path is None or self.reading.scans.of(path).is_plain
 
     def definition(self, name: str) -> Command | None:
         """The project's only definition of a command, for when the way to it could not be followed."""

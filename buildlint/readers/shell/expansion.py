@@ -64,7 +64,7 @@ class Expander:
             if len(token.parts) == 1 and type(only := token.parts[0]) is Literal and not script.is_conditional:
                 text = script.text[only.start : only.end]
                 if only.quoted or "{" not in text:
-                    words.append(Word(text, script.slice(only.start, only.end)))
+                    words.append(word_of(script.slice(only.start, only.end)))
                     continue
             pending += self._fields(token, when)
             if script.is_conditional and index + 1 < len(tokens):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
@@ -52,7 +53,17 @@ def _is_idle(shell: Shell, node: syntax.Command) -> bool:
     if shell.on_command or isinstance(node, syntax.Function) or node.end - node.start > _MAX_IDLE_LENGTH:
         return False
     text = shell.script.text[node.start : node.end]
-    return not _CHANGES_STATE.search(text) and not does_work(text) and not any(f in text for f in shell.functions)
+    return _has_no_effect(text) and not any(name in text for name in shell.functions)
+
+
+@lru_cache(maxsize=4096)  # many images and jobs run the same scripts
+def _has_no_effect(text: str) -> bool:
+    return not _CHANGES_STATE.search(text) and not does_work(text)
+
+
+@lru_cache(maxsize=1024)
+def _is_fatal(handler: str) -> bool:
+    return _FATAL.search(handler) is not None
 
 
 def _alive(shell: Shell, when: Condition) -> Condition:
@@ -102,7 +113,7 @@ def _span(shell: Shell, node: syntax.Command) -> Span:
 def _decide(shell: Shell, test: syntax.Block, when: Condition, handler: syntax.Command) -> Condition:
     """Runs commands whose failure the handler deals with."""
     outer = shell.tested, shell.tolerated
-    is_fatal = _FATAL.search(shell.script.text, test[-1].end, min(handler.end, test[-1].end + 500))
+    is_fatal = _is_fatal(shell.script.text[test[-1].end : min(handler.end, test[-1].end + 500)])
     shell.tested, shell.tolerated = True, shell.tolerated or not is_fatal
     status = block(shell, test, when)
     shell.tested, shell.tolerated = outer
@@ -112,7 +123,7 @@ def _decide(shell: Shell, test: syntax.Block, when: Condition, handler: syntax.C
 def _chain(shell: Shell, node: syntax.Chain, when: Condition) -> Condition | None:
     status, outer = ALWAYS, (shell.tested, shell.tolerated)
     last_or = max((index for index, (operator, _) in enumerate(node.links) if operator == "||"), default=0)
-    is_fatal = _FATAL.search(shell.script.text, node.links[last_or][1].start, node.end)
+    is_fatal = last_or and _is_fatal(shell.script.text[node.links[last_or][1].start : node.end])
     for index, (operator, command) in enumerate(node.links):
         runs = ~status if operator == "||" else status
         following = node.links[index + 1][0] if index + 1 < len(node.links) else ""

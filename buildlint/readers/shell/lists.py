@@ -12,9 +12,9 @@ MAX_CANDIDATES = 64  # words that may stand at one position, or texts that a var
 def visible(words: Sequence[Word], reached: Condition) -> list[Word]:
     """The words as code that runs under `reached` sees them."""
     return [
-        Word(word.text, word.pieces) if both is reached else word
+        word if word.when is ALWAYS or both is not reached else Word(word.text, word.pieces)
         for word in words
-        if (both := word.when & reached) is not NEVER
+        if (both := reached if word.when is ALWAYS else word.when & reached) is not NEVER
     ]
 
 

@@ -25,10 +25,11 @@ class Script:
         self._starts = [0, *accumulate([len(piece.text) for piece in self.pieces])]
 
     def slice(self, start: int, end: int) -> Value:
+        if len(self.pieces) == 1:
+            return (self.pieces[0].part(start, end),)
         index = bisect_right(self._starts, start) - 1
-        if len(self.pieces) == 1 and (span := self.pieces[0].span) and span.end - span.start == len(self.text):
-            _, _, when, setting = self.pieces[0]
-            return (Piece(self.text[start:end], Span(span.file, span.start + start, span.start + end), when, setting),)
+        if start < end <= len(self.text) and end <= self._starts[index + 1]:
+            return (self.pieces[index].part(start - self._starts[index], end - self._starts[index]),)
         found: list[Piece] = []
         while index < len(self.pieces) and (offset := self._starts[index]) < end:
             found.append(self.pieces[index].part(max(start - offset, 0), end - offset))

@@ -113,14 +113,18 @@ def _remove(state: State, call: Call, value: Value) -> None:
     removed: dict[str, Condition] = {}
     for word in call.words[2:]:
         removed[word.text] = removed.get(word.text, NEVER) | word.when
-    involved = _possible_endings(value, removed)
-    if len(value) > LONG_ROW and all(piece.text in removed for piece in involved):
+    doubt = state.reading.undecided(call.span) if any(not word.known for word in call.words[2:]) else NEVER
+    known = {text: when for text, when in removed.items() if UNKNOWN not in text}
+    involved = _possible_endings(value, known) if len(value) > LONG_ROW else None
+    if involved is not None and all(piece.text in known for piece in involved):
         # Source lists are long and often pruned one file at a time, so this spares splitting them.
-        state.scope.remove(call.text(1), {text: when & state.when for text, when in removed.items()})
+        if involved:
+            state.scope.remove(call.text(1), {text: when & state.when for text, when in known.items()})
+        if doubt is not NEVER:
+            state.scope.keep(call.text(1), ~(doubt & state.when))
         for piece in involved:
             exclude_source(state, piece.text, call.span)
         return
-    doubt = state.reading.undecided(call.span) if any(not word.known for word in call.words[2:]) else NEVER
     _keep(state, call, [(item, ~(removed.get(item.text, NEVER) | doubt)) for item in elements(value)])
 
 
@@ -131,8 +135,9 @@ def _possible_endings(value: Value, texts: Collection[str]) -> list[Piece]:
     def may_follow(before: Piece, piece: Piece) -> bool:
         return before.when is not piece.when or f"{before.text.rpartition(';')[2]}{piece.text}\n" in endings
 
-    fitting = (index for index, piece in enumerate(value) if piece.text and f"{piece.text}\n" in endings)
-    return [value[at] for at in fitting if value[at].text in texts or may_follow(value[at - 1], value[at])]
+    fitting = {text for text in {piece.text for piece in value} if text and f"{text}\n" in endings}
+    places = [at for at, piece in enumerate(value) if piece.text in fitting] if fitting else []
+    return [value[at] for at in places if value[at].text in texts or may_follow(value[at - 1], value[at])]
 
 
 def _filter(state: State, call: Call, value: Value) -> None:
