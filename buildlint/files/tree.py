@@ -139,7 +139,7 @@ def resolve(folder: str, path: str) -> str | None:
     """The project path that `path` names when seen from `folder`, or None if it lies outside the project."""
     if path.startswith(PROJECT_ROOT):
         folder, path = "", path[len(PROJECT_ROOT) :].lstrip("/")
-    joined = posixpath.normpath(posixpath.join(folder, path))
+    joined = posixpath.normpath(f"{folder}/{path}" if folder and not path.startswith("/") else path)
     if joined.startswith(("/", "../")) or joined == "..":
         return None
     return "" if joined == "." else joined

@@ -5,6 +5,9 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import NamedTuple
 
+# `make(Span, (file, 0, 1))` takes half the time of a NamedTuple's constructor. It is for the few loops that make most.
+make = tuple.__new__
+
 
 class SourceFile:
     """A file's text without its byte order mark, and with every CRLF as a plain line feed."""

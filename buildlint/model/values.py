@@ -14,7 +14,7 @@ from operator import is_not, itemgetter
 from typing import NamedTuple
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
-from buildlint.model.source import Span
+from buildlint.model.source import Span, make
 
 UNKNOWN = "\ufffc"  # stands in a text for a stretch that cannot be known, such as a command's output
 MAX_ALTERNATIVES = 32
@@ -25,7 +25,6 @@ MAX_LENGTH = 1_000_000
 
 BLANKS = re.compile(r"\s+")
 
-_new = tuple.__new__  # makes a NamedTuple in half the time of its constructor, for the loops that make most of them
 _text_of = itemgetter(0)
 
 
@@ -38,11 +37,15 @@ class Piece(NamedTuple):
     def part(self, start: int, end: int) -> Piece:
         """Some of the text. The span narrows with it where the two match character for character."""
         text, span, when, setting = self
-        if start == 0 and end >= len(text):
-            return self
-        if span is not None and span.end - span.start == len(text):
-            span = _new(Span, (span.file, span.start + start, span.start + min(end, len(text))))
-        return _new(Piece, (text[start:end], span, when, setting))
+        if end >= (length := len(text)):
+            if start == 0:
+                return self
+            end = length
+        if span is not None:
+            file, first, last = span
+            if last - first == length:
+                span = make(Span, (file, first + start, first + end))
+        return make(Piece, (text[start:end], span, when, setting))
 
 
 Value = tuple[Piece, ...]
@@ -70,10 +73,12 @@ class Word(NamedTuple):
         return filled[0].setting if filled and all(piece.setting == filled[0].setting for piece in filled) else ""
 
     def only_if(self, condition: Condition) -> Word:
-        return self if condition is ALWAYS else _new(Word, (self.text, self.pieces, self.when & condition))
+        return self if condition is ALWAYS else make(Word, (self.text, self.pieces, self.when & condition))
 
     def part(self, start: int, end: int | None = None) -> Word:
         end = len(self.text) if end is None else end
+        if len(self.pieces) == 1 and 0 <= start < min(end, len(self.text)):
+            return make(Word, (self.text[start:end], (self.pieces[0].part(start, end),), self.when))
         pieces = []
         offset = 0
         for piece in self.pieces:
@@ -131,7 +136,7 @@ def written(span: Span) -> Value:
 
 
 def plain(text: str, span: Span | None = None) -> Value:
-    return (_new(Piece, (text, span, ALWAYS, "")),)
+    return (make(Piece, (text, span, ALWAYS, "")),)
 
 
 def unknown(span: Span | None = None) -> Value:
@@ -141,7 +146,7 @@ def unknown(span: Span | None = None) -> Value:
 
 def word_of(value: Value, when: Condition = ALWAYS) -> Word:
     """The word made of pieces that carry no condition."""
-    return _new(Word, (value[0].text if len(value) == 1 else "".join(map(_text_of, value)), value, when))
+    return make(Word, (value[0].text if len(value) == 1 else "".join(map(_text_of, value)), value, when))
 
 
 def as_default_of(setting: str, value: Value) -> Value:
@@ -151,7 +156,7 @@ def as_default_of(setting: str, value: Value) -> Value:
 
 def under(value: Value, condition: Condition) -> Value:
     """The value where the condition holds, and nothing elsewhere."""
-    if condition is ALWAYS:
+    if condition is ALWAYS or not value:
         return value
     pieces = []
     last, both = ALWAYS, condition  # neighbours mostly share a condition
@@ -159,7 +164,7 @@ def under(value: Value, condition: Condition) -> Value:
         if when is not last:
             last, both = when, when & condition
         if both is not NEVER:
-            pieces.append(_new(Piece, (text, span, both, setting)))
+            pieces.append(make(Piece, (text, span, both, setting)))
     return tuple(pieces)
 
 
@@ -180,7 +185,7 @@ def seen_from(value: Value, reached: Condition) -> Value:
 
 def _bare(piece: Piece) -> Piece:
     text, span, when, setting = piece
-    return piece if when is ALWAYS else _new(Piece, (text, span, ALWAYS, setting))
+    return piece if when is ALWAYS else make(Piece, (text, span, ALWAYS, setting))
 
 
 def choose(condition: Condition, new: Value, old: Value) -> Value:
@@ -212,12 +217,14 @@ def _merged(condition: Condition, new: Value, old: Value) -> Value:
         else:
             when = before if before & condition is NEVER else before & elsewhere
         if when is not NEVER:
-            merged.append(piece if when is before else _new(Piece, (text, span, when, setting)))
+            merged.append(piece if when is before else make(Piece, (text, span, when, setting)))
     return (*merged, *under(new[taken:], condition))
 
 
 def bounded(value: Value) -> Value:
     """The value, or unknown text once it is far larger than any real one."""
+    if len(value) == 1 and len(value[0].text) <= MAX_LENGTH:
+        return value
     if len(value) > MAX_PIECES or sum(map(len, map(_text_of, value))) > MAX_LENGTH:
         return unknown(value[0].span)
     return value
@@ -229,7 +236,7 @@ def join(words: Iterable[Word], separator: str) -> Value:
     any_before = NEVER
     for word in words:
         if (between := any_before & word.when) is not NEVER:
-            pieces.append(_new(Piece, (separator, None, between, "")))
+            pieces.append(make(Piece, (separator, None, between, "")))
         pieces += under(word.pieces, word.when)
         any_before = ALWAYS if len(pieces) > LONG_ROW else any_before | word.when
     return tuple(pieces)
@@ -246,7 +253,7 @@ def is_filled(value: Value) -> Condition:
 def alternatives(value: Value) -> list[Word]:
     """Each whole text that the value can have. Their conditions exclude each other and cover every case."""
     if len(value) == 1 and value[0].when is ALWAYS:
-        return [_new(Word, (value[0].text, value, ALWAYS))]
+        return [make(Word, (value[0].text, value, ALWAYS))]
     conditions = {piece.when for piece in value} - {ALWAYS}
     if not conditions:
         return [word_of(value)]
@@ -276,7 +283,7 @@ def _extended(texts: list[tuple[Value, Condition]], piece: Piece) -> list[tuple[
 def split(value: Value, separator: re.Pattern[str] = BLANKS) -> list[Word]:
     """The words between separators, in order, each under the condition that it is there. Empty words are dropped."""
     if len(value) == 1 and not separator.search((piece := value[0]).text):
-        return [_new(Word, (piece.text, (_bare(piece),), piece.when))] if piece.text else []
+        return [make(Word, (piece.text, (_bare(piece),), piece.when))] if piece.text else []
     when = value[0].when if value else ALWAYS
     for piece in value:
         if piece.when is not when:
@@ -288,9 +295,12 @@ def split(value: Value, separator: re.Pattern[str] = BLANKS) -> list[Word]:
 def _split_conditional(value: Value, separator: re.Pattern[str]) -> list[Word]:
     splitter = _Splitter()
     begins_word = _word_boundaries(value, separator)
+    lone_separators = {text for text in ("", ";", " ") if not text or separator.fullmatch(text)}
     for index, piece in enumerate(value):
         if splitter.open and begins_word[index]:
             splitter.end_word(ALWAYS)
+        if piece.text in lone_separators and not splitter.open:
+            continue
         take = splitter.add if begins_word[index + 1] and not splitter.open else splitter.extend
         start, length = 0, len(piece.text)
         while start < length and (match := separator.search(piece.text, start)):
@@ -351,7 +361,7 @@ class _Splitter:
     def add(self, piece: Piece) -> None:
         """A piece that is a word by itself."""
         self.begun += 1
-        self.whole.append((self.begun, _new(Word, (piece.text, (_bare(piece),), piece.when))))
+        self.whole.append((self.begun, make(Word, (piece.text, (_bare(piece),), piece.when))))
 
     def extend(self, piece: Piece) -> None:
         if piece.when is not ALWAYS and piece.when is not self.last_condition:

@@ -142,7 +142,7 @@ def _options(words: Iterable[Word]) -> Iterator[tuple[str, Word]]:
         waiting = [(option, left) for option, when in waiting if (left := when & ~word.when) is not NEVER][-8:]
         if free is NEVER:
             continue
-        word = Word(word.text, word.pieces, free)
+        word = word if free is word.when else Word(word.text, word.pieces, free)
         spelling, equals, _ = word.text.partition("=")
         if spelling in _OPTIONS and not equals:
             waiting.append((_OPTIONS[spelling], free))

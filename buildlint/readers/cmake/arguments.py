@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
-from buildlint.model.source import Span
+from buildlint.model.source import Span, make
 from buildlint.model.values import (
     LONG_ROW,
     UNKNOWN,
@@ -18,6 +18,7 @@ from buildlint.model.values import (
     alternatives,
     bounded,
     is_filled,
+    plain,
     split,
     under,
     unknown,
@@ -28,7 +29,7 @@ SEMICOLON = re.compile(";")
 MAX_REFERENCE_DEPTH = 20
 MAX_UNCERTAIN_POSITIONS = 6
 
-_SPECIAL = re.compile(r"\$(?:ENV|CACHE)?\{|\}|\\.|@\w+@", re.DOTALL)
+_SPECIAL = re.compile(r"\$\{(\w+)\}|\$(?:ENV|CACHE)?\{|\}|\\.|@\w+@", re.DOTALL)
 _ONE_REFERENCE = re.compile(r"\$\{(\w+)\}")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
@@ -45,21 +46,21 @@ class Argument(NamedTuple):
 
     @classmethod
     def of(cls, value: Value, quoted: bool) -> Argument:
-        if len(value) == 1 and value[0].when is ALWAYS:
-            return cls(value, quoted, value[0].text)
-        for piece in value:
-            if piece.when is not ALWAYS and piece.text:
-                return cls(value, quoted, UNKNOWN)
-        return cls(value, quoted, "".join([piece.text for piece in value]))
+        texts = []
+        for text, _, when, _ in value:
+            if when is not ALWAYS and text:
+                return make(cls, (value, quoted, UNKNOWN, ALWAYS))
+            texts.append(text)
+        return make(cls, (value, quoted, "".join(texts), ALWAYS))
 
 
 def expand(token: Token, lookup: Lookup) -> Argument:
-    text = token.span.text
-    if token.kind == "bracket" or ("$" not in text and "\\" not in text and "@" not in text):
-        return Argument((Piece(text, token.span),), token.kind != "unquoted", text)
+    kind, span, text = token
+    if kind == "bracket" or ("$" not in text and "\\" not in text and "@" not in text):
+        return make(Argument, (plain(text, span), kind != "unquoted", text, ALWAYS))
     if whole := _ONE_REFERENCE.fullmatch(text):
-        return Argument.of(lookup("", whole[1], token.span), token.kind == "quoted")
-    return Argument.of(expand_text(token.span, lookup), token.kind == "quoted")
+        return Argument.of(lookup("", whole[1], span), kind == "quoted")
+    return Argument.of(expand_text(span, lookup), kind == "quoted")
 
 
 def expand_text(span: Span, lookup: Lookup) -> Value:
@@ -71,9 +72,11 @@ def expand_text(span: Span, lookup: Lookup) -> Value:
         if mark == "}" and not outer:
             continue
         if start > position:
-            pieces.append(Piece(file.text[position:start], Span(file, position, start)))
+            pieces += plain(file.text[position:start], make(Span, (file, position, start)))
         position = match.end()
-        if mark[0] == "$":
+        if match[1]:
+            pieces += lookup("", match[1], make(Span, (file, start, position)))
+        elif mark[0] == "$":
             if len(outer) > MAX_REFERENCE_DEPTH:
                 return unknown(span)
             outer.append((pieces, match))
@@ -89,7 +92,7 @@ def expand_text(span: Span, lookup: Lookup) -> Value:
     if outer:
         return unknown(span)
     if position < end:
-        pieces.append(Piece(file.text[position:end], Span(file, position, end)))
+        pieces += plain(file.text[position:end], make(Span, (file, position, end)))
     return tuple(pieces)
 
 
@@ -184,5 +187,5 @@ class Call:
                 items.append(argument)
             else:
                 words = elements(under(argument.value, argument.when))
-                items += [Argument(word.pieces, False, word.text, word.when) for word in words]
+                items += [make(Argument, (pieces, False, text, when)) for text, pieces, when in words]
         return items

@@ -25,7 +25,7 @@ def mark_dead(state: State, commands: Sequence[Command]) -> None:
         if command.name in ("add_subdirectory", "include", "find_package") and command.tokens:
             _claim(state, command.name, command.tokens[0].span)
         elif command.name == "set" and command.tokens:
-            state.set_in_dead_code.add(command.tokens[0].span.text)
+            state.set_in_dead_code.add(command.tokens[0].text)
         if ".c" in (text := command.inside.text):
             for match in _SOURCE.finditer(text):
                 exclude_source(state, _path(match[0]), command.span)

@@ -112,11 +112,14 @@ class Evaluator(State):
             raise Unreadable(f"evaluation stopped after {self.steps:,} steps, in {self.list_file}")
 
     def _expanded(self, command: Command) -> Call:
-        arguments = [expand(token, self.referenced) for token in command.tokens]
-        self._spend(sum([len(argument.value) for argument in arguments]) // 10)
-        return Call(
-            command.name, command.span, [argument for argument in arguments if argument.text or argument.quoted]
-        )
+        arguments, pieces, lookup = [], 0, self.referenced
+        for token in command.tokens:
+            argument = expand(token, lookup)
+            pieces += len(argument.value)
+            if argument.text or argument.quoted:
+                arguments.append(argument)
+        self._spend(pieces // 10)
+        return Call(command.name, command.span, arguments)
 
     def dispatch(self, call: Call) -> None:
         definition = self.definitions.get(call.name)
@@ -213,7 +216,7 @@ class Evaluator(State):
         """What a loop that we cannot follow to its end leaves in its counters is unknown."""
         for command in loop.walk():
             if command.name in ("set", "math") and len(command.tokens) > 1:
-                self.set(command.tokens[command.name == "math"].span.text, unknown(command.span))
+                self.set(command.tokens[command.name == "math"].text, unknown(command.span))
 
     def _block(self, command: Command) -> None:
         given = sections(self._expanded(command).words, ("SCOPE_FOR", "PROPAGATE"))
@@ -247,7 +250,7 @@ class Evaluator(State):
         calls, steps = self._costs.get(definition, (0, 0))
         is_costly = calls > 2 and steps > max(MAX_STEPS_IN_A_FUNCTION, calls * CHEAP_CALL_STEPS)
         is_too_deep = self._running.count(definition) > 3 or len(self._running) > MAX_CALL_DEPTH
-        if is_too_deep or (is_costly and not any(_OF_INTEREST.search(p.text) for a in call.arguments for p in a.value)):
+        if is_too_deep or (is_costly and not any(_OF_INTEREST.search(word_of(a.value).text) for a in call.arguments)):
             run_unfollowed(self, call, definition)
             return
         steps -= self.steps
@@ -280,7 +283,7 @@ _CONTROL = {
 
 
 def _parameters(definition: Command, call: Call) -> dict[str, Value]:
-    names = [token.span.text for token in definition.tokens[1:]]
+    names = [token.text for token in definition.tokens[1:]]
     items = call.items
     named, rest = by_position(items, len(names))
     is_definite = all(item.when is ALWAYS for item in items)

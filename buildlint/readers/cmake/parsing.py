@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from buildlint.model.errors import Unreadable
-from buildlint.model.source import SourceFile, Span
+from buildlint.model.source import SourceFile, Span, make
 
 MAX_NESTING = 100
 
@@ -19,6 +19,8 @@ _PLAIN = r"""[^()"#\\\[]*"""
 _QUOTED = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 # Most commands have no inner parentheses or brackets, and end at the first ")" outside quotes and comments.
 _SIMPLE_ARGUMENTS = re.compile(rf"{_PLAIN}(?:(?:{_QUOTED}|#(?!\[)[^\n]*\n|\\.){_PLAIN})*\)", re.DOTALL)
+_BARE_WORDS = re.compile(_PLAIN)
+_WORD = re.compile(r"\S+")
 _TOKEN = re.compile(
     rf"""\s*(?:(?P<opening>\#?\[=*\[)|(?P<comment>\#[^\n]*)|(?P<parenthesis>[()])|(?P<quoted>{_QUOTED})"""
     rf"""|(?P<unquoted>(?:\$\(\w*\)|[^\s()\#"\\]|\\.)(?:\$\(\w*\)|[^\s()\#"\\$]+|\$|\\.|"[^"\\\n()\#]*")*))""",
@@ -36,9 +38,13 @@ _ENDS = {
 _OPENERS = set(_ENDS.values())
 
 
+TokenKind = Literal["unquoted", "quoted", "bracket"]
+
+
 class Token(NamedTuple):
-    kind: Literal["unquoted", "quoted", "bracket"]
+    kind: TokenKind
     span: Span  # without quotes or brackets
+    text: str
 
 
 @dataclass(eq=False)
@@ -51,20 +57,26 @@ class Command:
 
     @cached_property
     def tokens(self) -> list[Token]:
-        return list(_tokens(self.span.file, self.inside.start))
+        file, start, end = self.inside
+        if _BARE_WORDS.fullmatch(file.text, start, end):
+            words = _WORD.finditer(file.text, start, end)
+            return [make(Token, ("unquoted", make(Span, (file, *word.span())), word[0])) for word in words]
+        return [make(Token, (kind, span, span.text)) for kind, span in _tokens(file, start)]
 
     @cached_property
     def names_inside(self) -> frozenset[str]:
         """The commands in this block, at any depth. A message that stops the build counts as `message!`."""
         names = {f"{self.name}!" if self.name == "message" and "_ERROR" in self.inside.text[:40] else self.name}
-        return frozenset(names.union(*(command.names_inside for command in (*self.body, *self.branches))))
+        for command in (*self.body, *self.branches):
+            names |= command.names_inside
+        return frozenset(names)
 
     @cached_property
     def outputs(self) -> set[str]:
         """The variables, as written, that this function or macro sets for its caller."""
         assignments = (inner for inner in self.walk() if inner.name == "set" and inner.tokens)
         leaving = (inner for inner in assignments if self.name == "macro" or "PARENT_SCOPE" in inner.inside.text)
-        return {inner.tokens[0].span.text for inner in leaving}
+        return {inner.tokens[0].text for inner in leaving}
 
     def walk(self) -> Iterator[Command]:
         yield self
@@ -104,7 +116,7 @@ def _commands(file: SourceFile) -> Iterator[Command]:
         if start := _COMMAND_START.match(text, position):
             simple = _SIMPLE_ARGUMENTS.match(text, start.end())
             end = simple.end() if simple else _end_of_arguments(file, start.end())
-            yield Command(start[1].lower(), Span(file, position, end), Span(file, start.end(), end - 1))
+            yield Command(start[1].lower(), make(Span, (file, position, end)), make(Span, (file, start.end(), end - 1)))
             position = end
         elif text.startswith("#[", position):
             position = _bracket(file, position)[1]
@@ -121,26 +133,26 @@ def _end_of_arguments(file: SourceFile, start: int) -> int:
     return end[0]
 
 
-def _tokens(file: SourceFile, start: int, end: list[int] | None = None) -> Iterator[Token]:
+def _tokens(file: SourceFile, start: int, end: list[int] | None = None) -> Iterator[tuple[TokenKind, Span]]:
     """The arguments from `start` to the closing parenthesis, the offset after which goes into `end`."""
     position, depth = start, 0
     while match := _TOKEN.match(file.text, position):
         kind, position = match.lastgroup, match.end()
         if kind == "unquoted":
-            yield Token("unquoted", Span(file, match.start(kind), position))
+            yield "unquoted", make(Span, (file, match.start(kind), position))
         elif kind == "quoted":
-            yield Token("quoted", Span(file, match.start(kind) + 1, position - 1))
+            yield "quoted", make(Span, (file, match.start(kind) + 1, position - 1))
         elif kind == "opening":
             content, position = _bracket(file, match.start(kind))
             if not match[kind].startswith("#"):
-                yield Token("bracket", content)
+                yield "bracket", content
         elif kind == "parenthesis":
             depth += 1 if match[kind] == "(" else -1
             if depth < 0:
                 if end:
                     end[0] = position
                 return
-            yield Token("unquoted", Span(file, position - 1, position))
+            yield "unquoted", Span(file, position - 1, position)
     raise Unreadable(f"line {file.position(start)[0]}: a command or a string is never closed")
 
 

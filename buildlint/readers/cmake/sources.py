@@ -76,9 +76,7 @@ class Sources:
         if len(paths) != 1:
             return None
         definitions = (command for command in self.commands(paths[0]) if command.name in ("function", "macro"))
-        return next(
-            (found for found in definitions if found.tokens and found.tokens[0].span.text.lower() == name), None
-        )
+        return next((found for found in definitions if found.tokens and found.tokens[0].text.lower() == name), None)
 
     @cached_property
     def _definers(self) -> dict[str, list[str]]:

@@ -11,7 +11,7 @@ _IMPORTS_BUILDER = re.compile(rb"\n[ \t]*(?:from|import) [^\n]*(?:cpp_extension|
 _BUILDS = (rb"Extension\(", rb"cpp_extension(?:\.| import [^\n]*| import \([^)]{0,500})load")
 _BUILD_INPUT = (rb"""sm_(?<=["'=,]sm_)""", rb"""compute_(?<=["'=,]compute_)""", rb"""\.cu["']""", rb"-std=")
 _BUILD_INPUT_WORDS = (b"CUDA_ARCH_LIST", b"nvToolsExt", b"nvtx3", b"PGNCCL")
-_RUNS = (rb"bprocess(?<=subprocess)(?:\.\w+\(| import| as )", rb"os\.system")
+_RUNS = (rb"bprocess(?<=subprocess)(?:\.\w+\(| import| as )", rb"ystem(?<=os\.system)")
 _COMMAND = (
     rb"""-arch[=\s'",]+(?:sm|compute)_""",
     rb"""install['", ][^()\n]{0,200}?(?:['" ]mkl|torch[=<~])""",

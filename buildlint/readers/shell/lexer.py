@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 
+from buildlint.model.source import make
 from buildlint.readers.shell.syntax import (
     Block,
     Calculation,
@@ -70,7 +71,7 @@ class Lexer(ABC):
         parts: list[Part] = []
         while self.at < self.end:
             if match := ordinary.match(text, self.at, self.end):
-                parts.append(Literal(self.at, match.end(), quoted))
+                parts.append(make(Literal, (self.at, match.end(), quoted)))
                 self.at = match.end()
                 if self.at == self.end:
                     break
@@ -95,7 +96,7 @@ class Lexer(ABC):
                 parts.append(Literal(*match.span(), False))
             else:
                 break
-        return Token(start, self.at, parts)
+        return make(Token, (start, self.at, parts))
 
     def token_between(self, start: int, end: int, ordinary: re.Pattern[str], quoted: bool = True) -> Token:
         outer = self.at, self.end

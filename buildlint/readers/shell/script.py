@@ -43,6 +43,8 @@ class Script:
 
     def span(self, start: int, end: int) -> Span:
         """Where a stretch stands in the script's own file, leaving aside text that was pasted in from elsewhere."""
+        if len(self.pieces) == 1 and not self.origin and (only := self.pieces[0].part(start, end).span):
+            return only
         spans = [piece.span for piece in self.slice(start, end) if piece.span]
         if origin := self.origin:
             spans = [span for span in spans if span.file is origin.file and origin.start <= span.start <= origin.end]

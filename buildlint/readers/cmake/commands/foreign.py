@@ -82,12 +82,12 @@ def run_unfollowed(state: State, call: Call, definition: Command) -> None:
     """
     run_foreign(state, call)
     arguments = {
-        f"${{{token.span.text}}}": item.text for token, item in zip(definition.tokens[1:], call.items, strict=False)
+        f"${{{token.text}}}": item.text for token, item in zip(definition.tokens[1:], call.items, strict=False)
     }
     for name in definition.outputs:
         output = arguments.get(name, name)
         kept = state.reading.undecided(call.span, ("keeps", definition.span, output))
-        before = tuple(piece for piece in state.get(output, call.span) if piece.text)
+        before = tuple([piece for piece in state.get(output, call.span) if piece.text])
         if len(before) > _LONG_LIST:
             before = join(state.sources.thinned(state.folder, elements(before)), ";")
         state.set(output, (*under(before, kept), *under(plain(";"), kept & is_filled(before)), *unknown(call.span)))
