@@ -172,6 +172,8 @@ def seen_from(value: Value, reached: Condition) -> Value:
     """The value as code that runs under `reached` sees it: simpler, and equal wherever `reached` holds."""
     if reached is ALWAYS:
         return value
+    if not value or (len(value) == 1 and value[0].when is ALWAYS):
+        return value
     pieces = []
     for piece in value:
         if piece.when is ALWAYS:
@@ -387,7 +389,7 @@ class _Splitter:
     def end_word(self, condition: Condition) -> None:
         still_open = []
         for order, pieces, when in self.open:
-            if (ends := when & condition) is not NEVER:
+            if (ends := when if condition is ALWAYS else when & condition) is not NEVER:
                 key = order, pieces
                 if (before := self.ended.setdefault(key, ends)) is not ends:
                     self.ended[key] = before | ends
