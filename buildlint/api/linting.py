@@ -10,6 +10,7 @@ from buildlint.config.selection import selected_rules
 from buildlint.files.kinds import kind_of
 from buildlint.files.tree import Tree
 from buildlint.findings.severity import run_rules, shown_source
+from buildlint.model.errors import Unreadable
 from buildlint.model.report import CheckedVersion, Finding, Result, Severity, Skipped
 from buildlint.model.settings import Settings
 from buildlint.model.toolchain import TOOLS, ToolVersion
@@ -17,6 +18,7 @@ from buildlint.model.versions import dotted
 from buildlint.project.loading import load_project
 from buildlint.project.project import Project
 from buildlint.project.toolchains import notes_on
+from buildlint.readers.backstop import backstop
 from buildlint.rules.rule import Rule
 
 Progress = Callable[[str], None]
@@ -85,7 +87,10 @@ def _findings(
     for rule in rules:
         progress(f"checking {rule.id}")
         try:
-            findings += run_rules(project, [rule], scope.shown)
+            with backstop("checking it"):
+                findings += run_rules(project, [rule], scope.shown)
+        except Unreadable as error:
+            broken.append(Skipped(path=scope.shown(""), reason=f"{rule.id} was not checked: {error}"))
         except Exception as error:
             reason = f"{rule.id} was not checked: a bug in buildlint ({type(error).__name__}: {error})"
             broken.append(Skipped(path=scope.shown(""), reason=reason))

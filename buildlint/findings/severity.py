@@ -1,5 +1,6 @@
 """Judges faults on each toolchain. Every severity, and the note that explains it, comes from here."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from buildlint.project.toolchains import toolchains_for
 from buildlint.rules.rule import Fault, Repair, Rule
 
 MAX_RELATED = 20
+MAX_FINDINGS = 5000  # of one rule in one file
 
 ShownPath = Callable[[str], str]  # from a path in the project to the one that users see
 
@@ -51,8 +53,14 @@ def run_rules(project: Project, rules: Iterable[Rule], shown: ShownPath = str) -
         for check in rule.checks:
             for fault in check(project):
                 by_span.setdefault(fault.span, []).append(fault)
-        for faults in by_span.values():
-            if verdicts := list(_verdicts(project, rule, faults)):
+        counts: Counter[str] = Counter()
+        for span, faults in by_span.items():
+            path = span.file.path
+            if counts[path] <= MAX_FINDINGS and (verdicts := list(_verdicts(project, rule, faults))):
+                counts[path] += 1
+                if counts[path] > MAX_FINDINGS:
+                    project.tree.skip(path, f"only its first {MAX_FINDINGS:,} findings of {rule.id} are shown")
+                    continue
                 findings.append(_finding(project, rule, verdicts, shown, fix_for))
     findings.sort(key=lambda finding: (finding.path, finding.line, finding.column, finding.rule))
     return findings[:1] + [finding for before, finding in pairwise(findings) if not _repeats(finding, before)]

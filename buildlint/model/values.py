@@ -196,6 +196,8 @@ def choose(condition: Condition, new: Value, old: Value) -> Value:
         return bounded(new)
     shared = next(compress(count(), map(is_not, old, new)), min(len(old), len(new)))
     start, new, old = old[:shared], new[shared:], old[shared:]
+    if old and old[0] in new and new[(at := new.index(old[0])) : at + len(old)] == old:
+        return bounded(start + under(new[:at], condition) + old + under(new[at + len(old) :], condition))
     if len(new) > 1 and old and old[-1].span and _is_same(new[-1], old[-1]) and not _is_same(new[0], old[0]):
         return bounded(start + _merged(condition, new[::-1], old[::-1])[::-1])
     return bounded(start + _merged(condition, new, old))

@@ -1,5 +1,6 @@
 """What every reader is given: the files, the user's settings, and a place to put facts."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,12 +11,14 @@ from buildlint.knowledge.cuda import has_nvtx
 from buildlint.model.conditions import ALWAYS, NEVER, Atom, Condition, undecided, where
 from buildlint.model.errors import Unreadable
 from buildlint.model.facts import Fact, Facts
-from buildlint.model.source import Span
+from buildlint.model.source import SourceFile, Span
 from buildlint.model.toolchain import NvtxPart, Platform, Tool
 from buildlint.model.values import Piece, Value, unknown
 from buildlint.model.versions import Version, dotted
+from buildlint.readers.backstop import backstop
 from buildlint.readers.source_scans import SourceScans
-from buildlint.readers.time_limit import time_limit
+
+MAX_PLACES = 50_000  # in one file, at which facts are written
 
 _QUOTE_LENGTH = 100
 
@@ -30,20 +33,26 @@ class Reading:
     facts: Facts = field(default_factory=Facts)
     claimed_defines: set[str] = field(default_factory=set)  # -D names that a build file has taken; the rest are macros
     _conditions: dict[Hashable, Condition] = field(default_factory=dict)
+    _places: defaultdict[SourceFile, set[int]] = field(default_factory=lambda: defaultdict(set))
 
     @cached_property
     def scans(self) -> SourceScans:
         return SourceScans(self.tree)
 
     def add(self, fact: Fact) -> None:
-        if fact.when is not NEVER:
-            self.facts.add(fact)
+        if fact.when is NEVER:
+            return
+        places = self._places[fact.span.file]
+        places.add(fact.span.start)
+        if len(places) > MAX_PLACES:
+            raise Unreadable(f"more than {MAX_PLACES:,} flags, files and packages are named in {fact.span.file.path}")
+        self.facts.add(fact)
 
     @contextmanager
     def guarded(self, path: str) -> Iterator[None]:
         """Lists the file as skipped if reading it fails, so that one file never takes the run down."""
         try:
-            with time_limit():
+            with backstop("reading it"):
                 yield
         except Unreadable as error:
             self.tree.skip(path, str(error))

@@ -2,22 +2,27 @@
 
 import os
 import signal
+from collections import Counter
 
 import pytest
 
+from buildlint import check
 from buildlint.files.listing import Listing
 from buildlint.files.tree import Tree
 from buildlint.model.conditions import ALWAYS, undecided
 from buildlint.model.values import Piece
-from buildlint.readers import time_limit
+from buildlint.readers import backstop
 from buildlint.readers.reading import Reading
 from buildlint.readers.shell.script import Script
+from buildlint.rules.nvtx import nvtx004_mixed_generations
 from tests.support.command import buildlint
 from tests.support.projects import lint, write
 
+INCLUDE = "#include <nvToolsExt.h>\n"
+
 
 def test_an_endless_reader_costs_only_its_own_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(time_limit, "MAX_SECONDS", 0.01)
+    monkeypatch.setattr(backstop, "MAX_SECONDS", 0.01)
     reading = Reading(Tree(str(tmp_path), Listing([], [], {})))
     with reading.guarded("outer"):
         while True:
@@ -25,6 +30,61 @@ def test_an_endless_reader_costs_only_its_own_file(tmp_path, monkeypatch):
                 sum(range(1000))
     assert reading.tree.skipped == {"outer": "reading it takes more than 0.01 seconds"}
     assert signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
+
+
+def test_a_greedy_reader_costs_only_its_own_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(backstop, "MAX_MEGABYTES", 1)
+    reading, hoard = Reading(Tree(str(tmp_path), Listing([], [], {}))), []
+    with reading.guarded("greedy"):
+        while True:
+            hoard.append(str(sum(range(5000))) * 10_000)
+    assert reading.tree.skipped == {"greedy": "reading it takes more than 1 MB of memory"}
+
+
+def test_an_endless_rule_costs_only_its_own_findings(tmp_path, monkeypatch):
+    def endless(project):
+        while True:
+            yield from ()
+
+    monkeypatch.setattr(backstop, "MAX_SECONDS", 2)
+    checks = nvtx004_mixed_generations.RULE.checks
+    checks.append(endless)
+    write(tmp_path, {"main.c": INCLUDE})
+    try:
+        result = check(tmp_path, cuda="13.0")
+    finally:
+        checks.remove(endless)
+    assert [finding.rule for finding in result.findings] == ["NVTX001"]
+    assert [each.reason for each in result.skipped] == [
+        "NVTX004 was not checked: checking it takes more than 2 seconds"
+    ]
+
+
+DEEP_EXPRESSION = "$<$<BOOL:${X}>:" * 5000 + "m" + ">" * 5000
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("Makefile", f"all:\n\tnvcc {'$(' * 5000}\n", "references are nested more than 200 deep"),
+        (
+            "CMakeLists.txt",
+            f"link_libraries({DEEP_EXPRESSION})\n",
+            "line 1: generator expressions are nested more than 40 deep",
+        ),
+        ("many.c", INCLUDE * 31, "more than 30 flags, files and packages are named in many.c"),
+        ("many.c", INCLUDE * 11, "only its first 10 findings of NVTX001 are shown"),
+    ],
+    ids=["references", "generator expressions", "places", "findings"],
+)
+def test_a_file_past_a_limit_is_listed_and_the_others_are_reported(tmp_path, monkeypatch, name, text, reason):
+    monkeypatch.setattr("buildlint.readers.reading.MAX_PLACES", 30)
+    monkeypatch.setattr("buildlint.findings.severity.MAX_FINDINGS", 10)
+    write(tmp_path, {name: text, "other/main.c": INCLUDE})
+    result = check(tmp_path, cuda="13.0")
+    assert [(os.path.basename(skipped.path), skipped.reason) for skipped in result.skipped] == [(name, reason)]
+    reported = Counter(os.path.basename(finding.path) for finding in result.findings)
+    assert (reported["main.c"], reported[name]) == (1, 10 if name == "many.c" else 0)
 
 
 def test_a_link_into_a_missing_submodule_is_not_listed_as_skipped(tmp_path):

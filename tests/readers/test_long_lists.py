@@ -1,7 +1,10 @@
 """What is left out of long lists and loops, to save time, is never the fault."""
 
+import pytest
+
 from tests.support.projects import lint
 
+LEGACY = "CUDA::nvToolsExt"
 LINK = "g++ main.cpp -lnvToolsExt\n"
 
 
@@ -35,3 +38,13 @@ def test_a_long_list_keeps_its_legacy_library_through_a_function_that_is_not_fol
     text += f"set(all {sources} CUDA::nvToolsExt)\n" + "add(all m)\n" * 6
     text += "add_executable(app main.cpp)\ntarget_link_libraries(app ${all})\n"
     assert lint(tmp_path, {"CMakeLists.txt": text}, cuda="13.0") == ["warning NVTX002 CMakeLists.txt:10"]
+
+
+@pytest.mark.parametrize(("removed", "severities"), [("part7", ["error"]), ("${x}", ["warning"]), (LEGACY, [])])
+def test_what_is_removed_from_a_long_list(tmp_path, removed, severities):
+    libraries = " ".join(f"part{number}" for number in range(100))
+    text = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX)\nfind_package(CUDAToolkit REQUIRED)\n"
+    text += f"set(all {libraries} {LEGACY})\nexecute_process(COMMAND uname OUTPUT_VARIABLE x)\n"
+    text += f"list(REMOVE_ITEM all {removed})\nadd_executable(app main.cpp)\ntarget_link_libraries(app ${{all}})\n"
+    found = lint(tmp_path, {"CMakeLists.txt": text}, cuda="13.0")
+    assert found == [f"{severity} NVTX002 CMakeLists.txt:4" for severity in severities]

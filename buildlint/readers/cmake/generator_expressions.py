@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from buildlint.model.conditions import NEVER, Condition, all_of, any_of, constant
+from buildlint.model.errors import Unreadable
 from buildlint.model.source import Span
 from buildlint.model.values import Piece, Value, alternatives, choose, join, plain, under, unknown
 from buildlint.readers.cmake.arguments import elements
@@ -36,7 +37,13 @@ def has_expression(value: Value) -> bool:
 
 def generate(state: State, value: Value, use: Span, language: str = "") -> Value:
     """The value without generator expressions. With no language, every test of the language passes."""
-    return _Generator(state, value, use, language).sequence("", 0)[0] if has_expression(value) else value
+    if not has_expression(value):
+        return value
+    try:
+        return _Generator(state, value, use, language).sequence("", 0)[0]
+    except Unreadable as error:  # the rest of the project is still judged
+        state.reading.tree.skip(use.file.path, f"line {use.line}: {error}")
+        return unknown(use)
 
 
 def _tokens(value: Value) -> Iterator[Piece]:
@@ -64,7 +71,7 @@ class _Generator:
         """The text up to one of the characters in `ends`, and that character."""
         pieces: list[Piece] = []
         for token in self.tokens:
-            if token.text == "$<" and depth < MAX_DEPTH:
+            if token.text == "$<":
                 pieces += under(self.expression(token, depth + 1), token.when)
             elif len(token.text) == 1 and token.text in ends:
                 return tuple(pieces), token.text
@@ -73,6 +80,8 @@ class _Generator:
         return tuple(pieces), ""
 
     def expression(self, opening: Piece, depth: int) -> Value:
+        if depth > MAX_DEPTH:
+            raise Unreadable(f"generator expressions are nested more than {MAX_DEPTH} deep")
         head, end = self.sequence(":>", depth)
         arguments = []
         while end in (":", ","):

@@ -6,8 +6,11 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from buildlint.model.errors import Unreadable
 from buildlint.model.source import Span
 from buildlint.model.values import Value, Word
+
+MAX_NESTING = 200
 
 _BRACKETS = {"(": re.compile(r"[()]"), "{": re.compile(r"[{}]")}
 _FUNCTION = re.compile(r"([a-z][-a-z]*)[ \t]+")
@@ -51,6 +54,8 @@ def _reference_end(text: str, start: int) -> int:
         depth += 1 if match[0] in "({" else -1
         if not depth:
             return match.end()
+        if depth > MAX_NESTING:
+            raise Unreadable(f"references are nested more than {MAX_NESTING} deep")
     return len(text) + 1
 
 

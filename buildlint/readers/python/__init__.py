@@ -8,17 +8,19 @@ from buildlint.readers.reading import Reading
 
 # Parsing is slow, so a file has to name something that a rule looks for, and a way to put it to use.
 _IMPORTS_BUILDER = re.compile(rb"\n[ \t]*(?:from|import) [^\n]*(?:cpp_extension|setuptools|distutils|pybind11)")
+# A pattern that starts with fixed text, best a rare letter, is searched many times faster than one with alternatives.
 _BUILDS = (rb"Extension\(", rb"cpp_extension(?:\.| import [^\n]*| import \([^)]{0,500})load")
-_BUILD_INPUT = (rb"""sm_(?<=["'=,]sm_)""", rb"""compute_(?<=["'=,]compute_)""", rb"""\.cu["']""", rb"-std=")
-_BUILD_INPUT_WORDS = (b"CUDA_ARCH_LIST", b"nvToolsExt", b"nvtx3", b"PGNCCL")
+_BUILD_INPUT = (
+    *(rb"""sm_(?<=["'=,]sm_)""", rb"""compute_(?<=["'=,]compute_)""", rb"""\.cu["']"""),
+    *(b"-std=", b"CUDA_ARCH_LIST", b"nvToolsExt", b"nvtx3", b"PGNCCL"),
+)
 _RUNS = (rb"bprocess(?<=subprocess)(?:\.\w+\(| import| as )", rb"ystem(?<=os\.system)")
 _COMMAND = (
+    *(b"lnvToolsExt", b"lnvtx3", b"PGNCCL", b"-gencode", b"CUDA_ARCHITECTURES=", b"-ccbin"),
     rb"""-arch[=\s'",]+(?:sm|compute)_""",
     rb"""install['", ][^()\n]{0,200}?(?:['" ]mkl|torch[=<~])""",
 )
-_COMMAND_WORDS = (b"lnvToolsExt", b"lnvtx3", b"PGNCCL", b"-gencode", b"CUDA_ARCHITECTURES=", b"-ccbin")
 _NVTX_LIBRARY = re.compile(rb"v(?<=nv)(?:ToolsExt|tx3interop)")
-_EXTENSION = re.compile(rb"xtension")
 _LOADS = re.compile(rb"DLL\(|LoadLibrary|dlopen|_library\(|set_source\(|shutil\.copy")
 _UNIX_LIBRARY = re.compile(rb"nvToolsExt(?![0-9])|nvtx3interop")
 _VARIABLES = (b"MKL_DEBUG_CPU_TYPE", b"PGNCCL_ENABLE_HASH")
@@ -54,17 +56,16 @@ def _matters(path: str, data: bytes, platform: Platform) -> bool:
         return True
     if any(name in data for name in _VARIABLES):
         return b"env" in data or b"xtension" in data
-    runs = _has(data, _RUNS) and _has(data, _COMMAND, _COMMAND_WORDS)
-    builds = _EXTENSION.search(data) and _builds(data)
-    return bool(runs or builds) and b"\ndef CUDAExtension(" not in data  # PyTorch's own builder is modelled
+    runs = _has(data, _RUNS) and _has(data, _COMMAND)
+    builds = b"xtension" in data and _builds(data)
+    return (runs or builds) and b"\ndef CUDAExtension(" not in data  # PyTorch's own builder is modelled
 
 
 def _builds(data: bytes) -> bool:
-    if not (_has(data, _BUILDS) and _has(data, _BUILD_INPUT, _BUILD_INPUT_WORDS)):
+    if not (_has(data, _BUILDS) and _has(data, _BUILD_INPUT)):
         return False
     return _IMPORTS_BUILDER.search(b"\n" + data.removeprefix(BOM_UTF8)) is not None
 
 
-def _has(data: bytes, patterns: tuple[bytes, ...], words: tuple[bytes, ...] = ()) -> bool:
-    """Patterns that each start with fixed text are searched many times faster than one with alternatives."""
-    return any(word in data for word in words) or any(re.search(pattern, data) for pattern in patterns)
+def _has(data: bytes, patterns: tuple[bytes, ...]) -> bool:
+    return any(re.search(pattern, data) for pattern in patterns)

@@ -28,7 +28,6 @@ from buildlint.readers.shell.syntax import (
 DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 
 _BLANKS = re.compile(r"(?:[^\S\n]+|\\\n)*(?:#[^\n]*)?")
-_BLANK_LINES = re.compile(r"(?:\s+|\\\n|#[^\n]*)*")
 _KEYWORD = re.compile(
     r"(?:if|then|elif|else|fi|case|esac|for|select|while|until|do|done|function|in|[{}!]|\[\[|\]\])(?![^\s;&|()<>])"
     r"|;;&?|;&|[()]"
@@ -97,7 +96,7 @@ class _Parser(Lexer):
         return match[0] if match else ""
 
     def _skip_lines(self) -> None:
-        self.take(_BLANKS if self.here_documents else _BLANK_LINES)
+        self.take(_BLANKS)
         while self.peek("\n"):
             self.at += 1
             waiting, self.here_documents = self.here_documents, []

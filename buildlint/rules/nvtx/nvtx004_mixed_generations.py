@@ -68,7 +68,10 @@ _CALL = re.compile(r"\bnvtx[A-Z]\w+\s*\(")
 @RULE.check
 def mixed_in_one_unit(project: Project) -> Iterator[Fault]:
     legacy = [fact for fact in usage_in(project).includes("legacy-header") if fact.site.target]
-    includes, standards = ByTarget(project.facts.of(IncludesHeader)), Standards(project)
+    includes = ByTarget(
+        fact for fact in project.facts.of(IncludesHeader) if header_part(fact.header) != "legacy-header"
+    )
+    standards = Standards(project)
     disabling = ByTarget(
         fact for fact in project.facts.of(DefinesMacro) if fact.name.endswith(("NVTX_DISABLE", "DISABLE_NVTX"))
     )
@@ -111,8 +114,11 @@ def linked_without_library(project: Project) -> Iterator[Fault]:
     header_only = ByTarget(fact for fact in project.facts.of(UsesLibrary) if fact.library == "CUDA::nvtx3")
     # A static library's callers may be linked by any target, and PyTorch brings the library along.
     linked = any_of(fact.when for fact in (*usage.libraries("legacy-library"), *project.facts.of(FindsTorch)))
-    for fact in usage.includes("legacy-header"):
-        if not (_CALL.search(fact.span.file.text) or _CALL.search(fact.site.use.file.text)):
+    legacy = usage.includes("legacy-header")
+    files = {span.file for fact in legacy for span in (fact.span, fact.site.use)}
+    calling = {file for file in files if _CALL.search(file.text)}
+    for fact in legacy:
+        if fact.span.file not in calling and fact.site.use.file not in calling:
             continue
         for link, when in header_only.applying_to(fact.site.target):
             yield Fault(
