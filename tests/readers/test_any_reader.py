@@ -72,10 +72,11 @@ DEEP_EXPRESSION = "$<$<BOOL:${X}>:" * 5000 + "m" + ">" * 5000
             f"link_libraries({DEEP_EXPRESSION})\n",
             "line 1: generator expressions are nested more than 40 deep",
         ),
+        ("huge.c", INCLUDE * 201, "NVTX is included more than 200 times"),
         ("many.c", INCLUDE * 31, "more than 30 flags, files and packages are named in many.c"),
         ("many.c", INCLUDE * 11, "only its first 10 findings of NVTX001 are shown"),
     ],
-    ids=["references", "generator expressions", "places", "findings"],
+    ids=["references", "generator expressions", "includes", "places", "findings"],
 )
 def test_a_file_past_a_limit_is_listed_and_the_others_are_reported(tmp_path, monkeypatch, name, text, reason):
     monkeypatch.setattr("buildlint.readers.reading.MAX_PLACES", 30)

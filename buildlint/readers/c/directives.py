@@ -9,6 +9,7 @@ from buildlint.model.errors import Unreadable
 from buildlint.model.source import SourceFile, Span
 
 MAX_NESTING = 200
+MAX_NVTX_INCLUDES = 200  # rules compare each with every other
 
 _COMMENT_OR_LITERAL = re.compile(
     r"""/(?:/[^\n\\]*(?:\\.[^\n\\]*)*|\*.*?(?:\*/|\Z))|"(?<=R")([^()\s"]{0,16})\(.*?(?:\)\1"|\Z)"""
@@ -83,6 +84,8 @@ def parse(file: SourceFile) -> Directives:
             _add(found, keyword, rest, span, branch)
             continue
         found.changes.append((start, branch))
+    if sum("nvToolsExt" in include.name or "nvtx3" in include.name for include in found.includes) > MAX_NVTX_INCLUDES:
+        raise Unreadable(f"NVTX is included more than {MAX_NVTX_INCLUDES} times")
     return found
 
 
