@@ -6,7 +6,8 @@ reduced binary decision diagram, so equal conditions are the same object, and `c
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import Literal, NamedTuple
 
@@ -180,7 +181,7 @@ def _conjoin(first: Condition, second: Condition, steps_left: list[int]) -> Cond
         else:  # most nodes have a constant on one side, which needs no call
             no = _conjoin(no, second, steps_left) if no.rank else second if no is ALWAYS else NEVER
             yes = _conjoin(yes, second, steps_left) if yes.rank else second if yes is ALWAYS else NEVER
-        result = first._conjunctions[second] = no if no is yes else _node(first.atom, no, yes)
+        result = first._conjunctions[second] = _node(first.atom, no, yes)
     return result
 
 
@@ -227,6 +228,22 @@ def _summary(first: Condition, second: Condition) -> Condition:
     if switched is None:
         switched = _node(Atom("unknown", "a combination of many tests"), always, possible)
     return _node(Atom("switch", "a combination of several options"), default, switched)
+
+
+class Narrowing:
+    """An evaluator whose code runs where `when` holds."""
+
+    def __init__(self) -> None:
+        self.when = ALWAYS
+
+    @contextmanager
+    def narrowed(self, condition: Condition) -> Iterator[None]:
+        before = self.when
+        self.when &= condition
+        try:
+            yield
+        finally:
+            self.when = before
 
 
 def constant(truth: object) -> Condition:

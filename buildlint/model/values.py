@@ -170,9 +170,7 @@ def under(value: Value, condition: Condition) -> Value:
 
 def seen_from(value: Value, reached: Condition) -> Value:
     """The value as code that runs under `reached` sees it: simpler, and equal wherever `reached` holds."""
-    if reached is ALWAYS:
-        return value
-    if not value or (len(value) == 1 and value[0].when is ALWAYS):
+    if reached is ALWAYS or not value or (len(value) == 1 and value[0].when is ALWAYS):
         return value
     pieces = []
     for piece in value:
@@ -213,7 +211,7 @@ def _merged(condition: Condition, new: Value, old: Value) -> Value:
     taken, available = 0, len(new)
     for piece in old:
         text, span, before, setting = piece
-        if taken < available and ((other := new[taken]) is piece or (other.text == text and other.span == span)):
+        if taken < available and ((other := new[taken]) is piece or _is_same(other, piece)):
             when, after = before, other.when
             if when is not after and not (after is ALWAYS and when & condition is condition):
                 when = (when & elsewhere) | (after & condition)
@@ -265,23 +263,20 @@ def alternatives(value: Value) -> list[Word]:
         return [word_of(unknown(value[0].span))]
     texts: list[tuple[Value, Condition]] = [((), ALWAYS)]
     for piece in value:
-        texts = _extended(texts, piece)
+        texts = [text for pieces, when in texts for text in _continuations(pieces, when, piece)]
         if len(texts) > MAX_ALTERNATIVES:
             return [word_of(unknown(value[0].span))]
     return [word_of(pieces, when) for pieces, when in texts]
 
 
-def _extended(texts: list[tuple[Value, Condition]], piece: Piece) -> list[tuple[Value, Condition]]:
-    if piece.when is ALWAYS:
-        return [((*pieces, piece), when) for pieces, when in texts]
-    bare = _bare(piece)
-    longer = []
-    for pieces, when in texts:
-        if (present := when & piece.when) is not NEVER:
-            longer.append(((*pieces, bare), present))
-        if present is not when and (absent := when & ~piece.when) is not NEVER:
-            longer.append((pieces, absent))
-    return longer
+def _continuations(pieces: Value, when: Condition, piece: Piece) -> list[tuple[Value, Condition]]:
+    """A text with the next piece and without it, as far as each can happen."""
+    texts: list[tuple[Value, Condition]] = []
+    if (present := when & piece.when) is not NEVER:
+        texts.append(((*pieces, _bare(piece)), present))
+    if present is not when and (absent := when & ~piece.when) is not NEVER:
+        texts.append((pieces, absent))
+    return texts
 
 
 def split(value: Value, separator: re.Pattern[str] = BLANKS) -> list[Word]:
@@ -322,15 +317,15 @@ def _split_conditional(value: Value, separator: re.Pattern[str]) -> list[Word]:
 def _split_definite(value: Value, separator: re.Pattern[str], when: Condition) -> list[Word]:
     """The quick way, for a value whose pieces all have one condition."""
     rows: list[list[Piece]] = [[]]
-    for piece in value:
+    for piece in map(_bare, value):
         start, length = 0, len(piece.text)
         while start < length and (match := separator.search(piece.text, start)):
             if match.start() > start:
-                rows[-1].append(_bare(piece).part(start, match.start()))
+                rows[-1].append(piece.part(start, match.start()))
             rows.append([])
             start = match.end()
         if start < length:
-            rows[-1].append(_bare(piece).part(start, length) if start else _bare(piece))
+            rows[-1].append(piece.part(start, length) if start else piece)
     return [word_of(tuple(row), when) for row in rows if row]
 
 
@@ -373,17 +368,15 @@ class _Splitter:
             # Summarised conditions no longer exclude each other, and splitting and joining would multiply the words.
             if len(self.ended) > MAX_COMBINATIONS + self.begun:
                 self.end_word(ALWAYS)
-        bare, present = _bare(piece), piece.when
-        before, self.open = self.open, []
-        for order, pieces, when in before:
-            if (both := when if when is present else when & present) is not NEVER:
-                self.open.append((order, (*pieces, bare), both))
-            if both is not when and (absent := when & ~present) is not NEVER:
-                self.open.append((order, pieces, absent))
-        if self.between_words is not NEVER and (begins := self.between_words & present) is not NEVER:
+        self.open = [
+            (order, pieces, when)
+            for order, before, condition in self.open
+            for pieces, when in _continuations(before, condition, piece)
+        ]
+        if (begins := self.between_words & piece.when) is not NEVER:
             self.begun += 1
-            self.open.append((self.begun, (bare,), begins))
-            self.between_words &= ~present
+            self.open.append((self.begun, (_bare(piece),), begins))
+            self.between_words &= ~piece.when
         if len(self.open) > MAX_ALTERNATIVES:
             # Ending the words early keeps each flag of a long row of conditional appends visible.
             self.end_word(ALWAYS)
@@ -391,7 +384,7 @@ class _Splitter:
     def end_word(self, condition: Condition) -> None:
         still_open = []
         for order, pieces, when in self.open:
-            if (ends := when if condition is ALWAYS else when & condition) is not NEVER:
+            if (ends := when & condition) is not NEVER:
                 key = order, pieces
                 if (before := self.ended.setdefault(key, ends)) is not ends:
                     self.ended[key] = before | ends

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from buildlint.model.conditions import ALWAYS, NEVER, Atom, Condition
 from buildlint.model.facts import DefinesMacro, FindsRemovedCudaModule, FindsTorch, Site, Stops, UsesLibrary
@@ -50,15 +49,6 @@ class State(Variables, ABC):
     @property
     def folder(self) -> str:
         return self.directory.folder
-
-    @contextmanager
-    def narrowed(self, condition: Condition) -> Iterator[None]:
-        before = self.when
-        self.when &= condition
-        try:
-            yield
-        finally:
-            self.when = before
 
     def source_settings(self, path: str, use: Span) -> CMakeTarget:
         if path not in self.single_sources:

@@ -1,7 +1,7 @@
 """What a name stands for: a normal variable, a cache entry, or what is assumed of a variable that nothing sets."""
 
 from buildlint.knowledge.cmake import cmake_has
-from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, Narrowing, any_of
 from buildlint.model.source import Span
 from buildlint.model.values import LONG_ROW, Piece, Value, choose, is_filled, plain, seen_from, under, unknown
 from buildlint.readers.cmake.builtin_variables import (
@@ -19,12 +19,12 @@ _BUILD_TYPES = ("Release", "RelWithDebInfo", "MinSizeRel", "Debug")
 _TOOLKIT_ENVIRONMENT = {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDAToolkit_ROOT"}
 
 
-class Variables:
+class Variables(Narrowing):
     """All variables of one configure run, as seen where `when` holds."""
 
     def __init__(self, reading: Reading) -> None:
+        super().__init__()
         self.reading = reading
-        self.when = ALWAYS
         self.scope = Scope()
         self.cache = Scope()
         self.environment = Scope()

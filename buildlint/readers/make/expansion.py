@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import chain
 
 from buildlint.files.tree import absolute
-from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.conditions import NEVER, Narrowing
 from buildlint.model.errors import Unreadable
 from buildlint.model.source import Span
 from buildlint.model.values import (
@@ -41,12 +41,12 @@ _NOT_A_PLAIN_NAME = re.compile(r"\s|^-[a-zA-Z]\w*=|^[0-9]{2,3}$|sm_|compute_|nv[
 _UNDEFINED = Variable()
 
 
-class Expander(ABC):
+class Expander(Narrowing, ABC):
     def __init__(self, reading: Reading, folder: str, place: Span) -> None:
+        super().__init__()
         self.reading = reading
         self.folder = folder
         self.place = place  # of the statement that is being run
-        self.when = ALWAYS
         self.variables: dict[str, Variable] = {}
         self.locals: Mapping[str, Value] = {}  # automatic variables, and those of $(call) and $(foreach)
         self.misses_code = False  # a Makefile that we do not have is included, or includes this one
@@ -63,15 +63,6 @@ class Expander(ABC):
     @abstractmethod
     def evaluate(self, text: Word) -> None:
         """Reads text as Makefile syntax."""
-
-    @contextmanager
-    def narrowed(self, condition: Condition) -> Iterator[None]:
-        before = self.when
-        self.when &= condition
-        try:
-            yield
-        finally:
-            self.when = before
 
     @contextmanager
     def binding(self, values: Mapping[str, Value]) -> Iterator[None]:
