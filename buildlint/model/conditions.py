@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from buildlint.model.source import Span
 from buildlint.model.toolchain import NvtxPart, Toolchain
 
-# Past these, a conjunction is summarised. Real guards are far smaller; whole builds combine hundreds of options.
+# Past these, a combination is summarised. Real guards are far smaller; whole builds combine hundreds of options.
 MAX_DEPTH = 64
 MAX_STEPS = 32
 
@@ -55,7 +55,7 @@ class Atom:
 class Condition:
     """`then` where the atom is true, else `otherwise`. Combine with &, | and ~."""
 
-    __slots__ = ("_conjunctions", "_negation", "_outline", "atom", "depth", "otherwise", "rank", "then")
+    __slots__ = ("_and", "_negation", "_or", "_outline", "atom", "depth", "otherwise", "rank", "then")
     atom: Atom
     then: Condition
     otherwise: Condition
@@ -65,7 +65,8 @@ class Condition:
         self.depth = depth
         self._negation: Condition | None = None
         self._outline: _Outline | None = None
-        self._conjunctions: dict[Condition, Condition] = {}
+        self._and: dict[Condition, Condition] = {}  # results so far, by the older operand
+        self._or: dict[Condition, Condition] = {}
 
     def __invert__(self) -> Condition:
         negation = self._negation
@@ -81,22 +82,16 @@ class Condition:
             return self if other is ALWAYS else NEVER
         if self is other:
             return self
-        result = self._conjunctions.get(other)
-        if result is None:
-            try:
-                result = _conjoin(self, other, [MAX_STEPS])
-            except _TooComplex:
-                result = None
-            if result is None or result.depth > MAX_DEPTH:
-                result = self._conjunctions[other] = _summary(self, other)
-        return result
+        return self._and[other] if other in self._and else _first_time(self, other, NEVER)
 
     def __or__(self, other: Condition) -> Condition:
-        if self is NEVER or other is ALWAYS or self is other:
-            return other
-        if other is NEVER or self is ALWAYS:
+        if self.rank < other.rank:
+            self, other = other, self
+        if not other.rank:
+            return self if other is NEVER else ALWAYS
+        if self is other:
             return self
-        return ~(~self & ~other)
+        return self._or[other] if other in self._or else _first_time(self, other, ALWAYS)
 
     def __bool__(self) -> bool:
         raise TypeError("compare a condition with ALWAYS or NEVER")
@@ -155,33 +150,52 @@ class _TooComplex(Exception):
 def _node(atom: Atom, otherwise: Condition, then: Condition) -> Condition:
     if otherwise is then:
         return then
-    node = atom.nodes.get((otherwise, then))
-    if node is None:
-        depth = otherwise.depth if otherwise.depth > then.depth else then.depth
-        node = atom.nodes[otherwise, then] = Condition(atom.rank, depth + 1)
-        node.atom, node.otherwise, node.then = atom, otherwise, then
+    key = otherwise, then
+    if key in atom.nodes:
+        return atom.nodes[key]
+    depth = otherwise.depth if otherwise.depth > then.depth else then.depth
+    node = atom.nodes[key] = Condition(atom.rank, depth + 1)
+    node.atom, node.otherwise, node.then = atom, otherwise, then
     return node
 
 
-def _conjoin(first: Condition, second: Condition, steps_left: list[int]) -> Condition:
+def _combine(first: Condition, second: Condition, decisive: Condition, steps_left: list[int]) -> Condition:
+    """`&` where NEVER is decisive, and `|` where ALWAYS is."""
     if first.rank < second.rank:
         first, second = second, first
     if not second.rank:
-        return first if second is ALWAYS else NEVER
+        return second if second is decisive else first
     if first is second:
         return first
-    result = first._conjunctions.get(second)
-    if result is None:
-        steps_left[0] -= 1
-        if steps_left[0] < 0:
-            raise _TooComplex
-        no, yes = first.otherwise, first.then
-        if first.rank == second.rank:
-            no, yes = _conjoin(no, second.otherwise, steps_left), _conjoin(yes, second.then, steps_left)
-        else:  # most nodes have a constant on one side, which needs no call
-            no = _conjoin(no, second, steps_left) if no.rank else second if no is ALWAYS else NEVER
-            yes = _conjoin(yes, second, steps_left) if yes.rank else second if yes is ALWAYS else NEVER
-        result = first._conjunctions[second] = _node(first.atom, no, yes)
+    results = first._and if decisive is NEVER else first._or
+    if second in results:
+        return results[second]
+    steps_left[0] -= 1
+    if steps_left[0] < 0:
+        raise _TooComplex
+    no, yes = first.otherwise, first.then
+    if first.rank == second.rank:
+        no, yes = _combine(no, second.otherwise, decisive, steps_left), _combine(yes, second.then, decisive, steps_left)
+    else:  # most nodes have a constant on one side, which needs no call
+        no = _combine(no, second, decisive, steps_left) if no.rank else no if no is decisive else second
+        yes = _combine(yes, second, decisive, steps_left) if yes.rank else yes if yes is decisive else second
+    if no is not first.otherwise or yes is not first.then:
+        first = _node(first.atom, no, yes)
+    results[second] = first
+    return first
+
+
+def _first_time(first: Condition, second: Condition, decisive: Condition) -> Condition:
+    """Combines two conditions, of which the first is the newer, or summarises the result if it is too large."""
+    try:
+        if (result := _combine(first, second, decisive, [MAX_STEPS])).depth <= MAX_DEPTH:
+            return result
+    except _TooComplex:
+        pass
+    if decisive is NEVER:
+        result = first._and[second] = _summary(first, second)
+    else:
+        result = first._or[second] = ~_summary(~first, ~second)
     return result
 
 
@@ -205,14 +219,14 @@ def _outline(node: Condition) -> _Outline:
             node._outline = _Outline(
                 _exactly(no.always, yes.always),
                 _exactly(no.by_default, yes.by_default) if atom.kind == "unknown" else no.by_default,
-                no[2] if atom.kind == "switch" else ~_exactly(~no[2], ~yes[2]),
-                ~_exactly(~no.possible, ~yes.possible),
+                no[2] if atom.kind == "switch" else _exactly(no[2], yes[2], ALWAYS),
+                _exactly(no.possible, yes.possible, ALWAYS),
             )
     return node._outline
 
 
-def _exactly(first: Condition, second: Condition) -> Condition:
-    return _conjoin(first, second, [10 * MAX_STEPS])
+def _exactly(first: Condition, second: Condition, decisive: Condition = NEVER) -> Condition:
+    return first if first is second else _combine(first, second, decisive, [10 * MAX_STEPS])
 
 
 def _summary(first: Condition, second: Condition) -> Condition:

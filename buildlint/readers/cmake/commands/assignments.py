@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, all_of, any_of
 from buildlint.model.facts import SetsVariable, Site
 from buildlint.model.values import (
     UNKNOWN,
@@ -119,7 +119,15 @@ def _math(state: State, call: Call) -> None:
 
 def for_each_text(value: Value, compute: Callable[[Word], Value]) -> Value:
     """What a computation gives for each text that a value can have."""
-    return tuple(piece for word in alternatives(value) for piece in under(compute(word), word.when))
+    words = alternatives(value)
+    if len(words) == 1:
+        return compute(words[0])
+    cases: dict[Value, list[Condition]] = {}
+    for word in words:
+        cases.setdefault(compute(word), []).append(word.when)
+    if len(cases) == 1:
+        return next(iter(cases))
+    return tuple(piece for result, whens in cases.items() for piece in under(result, any_of(whens)))
 
 
 @command("separate_arguments")
