@@ -41,22 +41,29 @@ class Target:
     hipified: bool = False  # PyTorch rewrites its sources for ROCm
     main_file: str = ""  # of a target that is one translation unit
 
-    def lineage(self) -> dict[Target, Condition]:
-        """Every holder of flags that applies here, and when, in command-line order."""
+    def holders(self) -> list[Target]:
+        """Every holder of flags that may apply here, in command-line order."""
         order: list[Target] = []
         seen = {self}
         path = [(self, iter(self.inherits))]
         while path:
-            inherited = next((target for target, _ in path[-1][1] if target not in seen), None)
-            if inherited is None:
-                order.append(path.pop()[0])
+            for inherited, _ in path[-1][1]:
+                if inherited not in seen:
+                    seen.add(inherited)
+                    path.append((inherited, iter(inherited.inherits)))
+                    break
             else:
-                seen.add(inherited)
-                path.append((inherited, iter(inherited.inherits)))
-        found = dict.fromkeys(order, NEVER) | {self: ALWAYS}
-        for target in reversed(order):
+                order.append(path.pop()[0])
+        return order
+
+    def lineage(self) -> dict[Target, Condition]:
+        """The holders, each with the condition that it applies."""
+        found = dict.fromkeys(self.holders(), NEVER) | {self: ALWAYS}
+        for target in reversed(found):
+            here = found[target]
             for inherited, when in target.inherits:
-                found[inherited] |= found[target] & when
+                applies = here if when is ALWAYS else here & when
+                found[inherited] = applies if found[inherited] is NEVER else found[inherited] | applies
         return found
 
 
@@ -125,7 +132,7 @@ class DefinesMacro(Fact):
 
 @dataclass(frozen=True, eq=False)
 class SearchesFolder(Fact):
-    """A folder is on the include path, as the compiler is given it; it may hold UNKNOWN."""
+    """A folder that may hold NVTX or CCCL is on the include path, as the compiler is given it; it may hold UNKNOWN."""
 
     folder: str
 

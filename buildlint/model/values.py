@@ -19,7 +19,7 @@ from buildlint.model.source import Span, make
 UNKNOWN = "\ufffc"  # stands in a text for a stretch that cannot be known, such as a command's output
 MAX_ALTERNATIVES = 32
 MAX_COMBINATIONS = 128  # further words that one value may give by combining pieces under different conditions
-LONG_ROW = 32  # pieces; in a longer value, a separator that no file holds always separates
+LONG_ROW = 32  # pieces; in a longer value, a separator separates even where its own condition fails
 MAX_PIECES = 20_000
 MAX_LENGTH = 1_000_000
 
@@ -335,13 +335,13 @@ def _word_boundaries(value: Value, separator: re.Pattern[str]) -> list[bool]:
     is_long = len(value) > LONG_ROW
     where_absent, following = True, ALWAYS  # the answer for what comes next where this piece's condition fails
     for index in reversed(range(len(value))):
-        text, span, when, _ = value[index]
+        text, _, when, _ = value[index]
         if when is not following:
             where_absent, following = boundaries[index + 1], when
         if not text:
             boundaries[index] = boundaries[index + 1]
         else:
-            is_certain = when is ALWAYS or where_absent or (is_long and span is None)
+            is_certain = when is ALWAYS or where_absent or is_long
             boundaries[index] = is_certain and separator.match(text) is not None
     return boundaries
 

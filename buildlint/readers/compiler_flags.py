@@ -35,6 +35,7 @@ _VERSIONED_COMPILER = re.compile(
     r"(?:(gcc|g\+\+|gcc-toolset|devtoolset)|clang(?:\+\+)?)[-/]?([0-9]{1,2}(?:\.[0-9]+)*)(?![0-9])"
 )
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".cu")
+_LIBRARY_FOLDER = re.compile("nvtx|cub|thrust|cccl|libcudacxx")
 _COMMAS = re.compile(r"[,\s\"']+")
 _STANDARD = re.compile(r"(c|gnu|iso9899:)(\+\+)?([0-9]{2}|[012][a-z])[0-9]*")
 _DRAFT_YEARS = {"0x": 11, "1x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23, "2x": 23, "2c": 26}
@@ -73,7 +74,7 @@ def read_flags(reading: Reading, words: Sequence[Word], site: Site, driver: Driv
         if option in ("define", "undefine"):
             read_definition(reading, argument, site, undefine=option == "undefine")
         elif option == "include":
-            reading.add(SearchesFolder(argument.span() or site.use, argument.when, site, argument.text))
+            read_folder(reading, argument, site)
         elif option == "library":
             for name in split(argument.value, _COMMAS):
                 read_library(reading, name.part(1) if name.text.startswith(":") else name, site)
@@ -106,6 +107,17 @@ def read_definition(reading: Reading, definition: Word, site: Site, undefine: bo
     if name.isidentifier():
         span = definition.span() or site.use
         reading.add(DefinesMacro(span, definition.when, site, name, None if undefine else value if equals else "1"))
+
+
+def may_hold_library(folder: str) -> bool:
+    """Whether a folder is named like a copy of NVTX or of a part of CCCL."""
+    return _LIBRARY_FOLDER.search(folder.lower()) is not None
+
+
+def read_folder(reading: Reading, folder: Word, site: Site) -> None:
+    """A folder on the include path."""
+    if may_hold_library(folder.text):
+        reading.add(SearchesFolder(folder.span() or site.use, folder.when, site, folder.text))
 
 
 def read_library(reading: Reading, library: Word, site: Site) -> None:

@@ -16,7 +16,7 @@ from buildlint.model.toolchain import NvtxPart, Platform, Tool
 from buildlint.model.values import Piece, Value, unknown
 from buildlint.model.versions import Version, dotted
 from buildlint.readers.backstop import backstop
-from buildlint.readers.source_scans import SourceScans
+from buildlint.readers.include_graph import IncludeGraph
 
 MAX_PLACES = 50_000  # in one file, at which facts are written
 
@@ -36,8 +36,8 @@ class Reading:
     _places: defaultdict[SourceFile, set[int]] = field(default_factory=lambda: defaultdict(set))
 
     @cached_property
-    def scans(self) -> SourceScans:
-        return SourceScans(self.tree)
+    def includes(self) -> IncludeGraph:
+        return IncludeGraph(self.tree)
 
     def add(self, fact: Fact) -> None:
         if fact.when is NEVER:

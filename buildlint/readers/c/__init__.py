@@ -6,19 +6,18 @@ It starts from the few files that name something of interest, and judges each wi
 from buildlint.knowledge.headers import highest_standard_needed
 from buildlint.model.facts import SetsStandard
 from buildlint.readers.c.builds import Builds
-from buildlint.readers.c.index import Index
+from buildlint.readers.c.files import Files
 from buildlint.readers.c.survey import Survey, is_part_of_nvtx
 from buildlint.readers.reading import Reading
 
 
 def read(reading: Reading) -> None:
-    index = Index(reading)
-    seeds = [path for path in index.mentioning if not is_part_of_nvtx(path)]
+    seeds = [path for path in reading.includes.mentioning if not is_part_of_nvtx(path)]
     needed = highest_standard_needed(reading.versions)
     old_standards = [fact for fact in reading.facts.of(SetsStandard) if fact.language != "c" and fact.year < needed]
     if not seeds and not old_standards:
         return
-    survey = Survey(index, Builds(reading), seeds)
+    survey = Survey(Files(reading), Builds(reading), seeds)
     for path in seeds:
         with reading.guarded(path):
             survey.read_seed(path)

@@ -11,11 +11,11 @@ from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.facts import DefinesMacro, IncludesHeader, SetsStandard, Site, Stops, Target, UsesLibrary
 from buildlint.model.source import Span
 from buildlint.readers.c.builds import Build, Builds
-from buildlint.readers.c.index import Index
+from buildlint.readers.c.files import Files
 from buildlint.readers.c.loads import loads
 from buildlint.readers.c.unit import Frame, Unit
+from buildlint.readers.include_graph import is_unit
 from buildlint.readers.lookups import library_in
-from buildlint.readers.source_scans import is_unit
 
 MAX_UNITS_FOR_A_FILE = 12
 MAX_UNITS_FOR_A_TARGET = 2
@@ -30,21 +30,21 @@ def is_part_of_nvtx(path: str) -> bool:
 
 
 class Survey:
-    def __init__(self, index: Index, builds: Builds, seeds: list[str]) -> None:
-        self.reading = index.reading
-        self.index = index
+    def __init__(self, files: Files, builds: Builds, seeds: list[str]) -> None:
+        self.reading = files.reading
+        self.files = files
+        self.graph = files.reading.includes
         self.builds = builds
         self.seeds = seeds
-        self._library_includers = index.including(re.compile(library_headers().encode()))
         self._units: dict[Build, tuple[Unit, Target]] = {}
         self._visited: set[tuple[Build, str]] = set()
 
     def read_seed(self, path: str) -> None:
-        directives = self.index.directives(path)
+        directives = self.files.directives(path)
         if directives is None:
             return
         has_legacy = any(header_part(include.name) == "legacy-header" for include in directives.includes)
-        distances = self.index.distances(path)
+        distances = self.graph.distances(path)
         builds = [build for unit in distances if is_unit(unit) for build in self.builds.of(unit)]
         built = [build for build in builds if build.target or build.when is NEVER]
         builds = built if any(build.when is not NEVER for build in built) else builds
@@ -59,23 +59,26 @@ class Survey:
             self._visit(self.builds.of(path)[0], path)
         for build in chosen if has_legacy else ():
             self._visit_nearest(build, self.seeds)
-            self._visit_nearest(build, self._library_includers)
+            self._visit_nearest(build, self.graph.library_includers)
         for include in directives.includes:
-            if header_part(include.name) == "legacy-header" and not self.index.resolve(path, include.name):
+            if header_part(include.name) == "legacy-header" and not self.graph.resolve(path, include.name):
                 self.reading.facts.add(IncludesHeader(include.span, NEVER, Site(include.span), include.name))
 
     @cached_property
     def _mixing(self) -> set[str]:
         """The files that lead to a library header, or to several seeds."""
-        seeds_reached = Counter(path for seed in self.seeds for path in self.index.distances(seed))
-        return {*self.index.distances(*self._library_includers), *(path for path, n in seeds_reached.items() if n > 1)}
+        seeds_reached = Counter(path for seed in self.seeds for path in self.graph.distances(seed))
+        return {
+            *self.graph.distances(*self.graph.library_includers),
+            *(path for path, n in seeds_reached.items() if n > 1),
+        }
 
     def _is_ruled_out(self, path: str, tried: list[Build], live: int) -> bool:
         """Whether all units include a header only in dead branches. If not, it is checked on its own."""
-        includers = [name for name, steps in self.index.distances(path).items() if steps == 1]
-        parsed = [found for name in includers[:20] if (found := self.index.directives(name))]
+        includers = [name for name, steps in self.graph.distances(path).items() if steps == 1]
+        parsed = [found for name in includers[:20] if (found := self.files.directives(name))]
         lines = [(each.file.path, line) for each in parsed for line in each.includes]
-        naming = [line for includer, line in lines if self.index.resolve(includer, line.name) == path]
+        naming = [line for includer, line in lines if self.graph.resolve(includer, line.name) == path]
         if not naming or any(self._units[build][0].is_exhausted for build in tried if build in self._units):
             return False
         # With units left untried, only a guard around each #include of the header speaks for them too.
@@ -88,7 +91,7 @@ class Survey:
             if target := standard.site.target:
                 spans[target] = spans.get(target, frozenset()) | {standard.span}
         inherited = _Inherited(spans)
-        distances = self.index.distances(*self._library_includers) if spans else {}
+        distances = self.graph.distances(*self.graph.library_includers) if spans else {}
         builds = [build for path in distances if is_unit(path) for build in self.builds.of(path) if build.target]
         builds.sort(key=lambda build: (distances[build.path], build.when is not ALWAYS))
         by_span: dict[tuple[Span, bool], list[Build]] = {}
@@ -97,18 +100,18 @@ class Survey:
                 by_span.setdefault((span, build.path.endswith(".cu")), []).append(build)
         for build in {build: None for each in by_span.values() for build in _varied(each)[:MAX_UNITS_FOR_A_STANDARD]}:
             with self.reading.guarded(build.path):
-                self._visit_nearest(build, self._library_includers)
+                self._visit_nearest(build, self.graph.library_includers)
 
     def _visit_nearest(self, build: Build, goals: list[str]) -> None:
-        for path in self.index.nearest(build.path, set(goals))[:MAX_LIBRARY_INCLUDERS]:
+        for path in self.graph.nearest(build.path, set(goals))[:MAX_LIBRARY_INCLUDERS]:
             self._visit(build, path)
 
     def _visit(self, build: Build, path: str) -> bool:
         """Adds the facts of a file as one unit sees it, and tells whether the unit includes it."""
-        if build not in self._units and (directives := self.index.directives(build.path)):
+        if build not in self._units and (directives := self.files.directives(build.path)):
             inherits = [(build.target, ALWAYS)] if build.target else []
             target = Target("source", directives.file.folder, inherits, main_file=build.path)
-            self._units[build] = Unit(self.index, self.builds, build, directives), target
+            self._units[build] = Unit(self.files, self.builds, build, directives), target
         if build not in self._units:
             return False
         if (build, path) in self._visited:
@@ -154,7 +157,7 @@ class Survey:
                 reading.add(UsesLibrary(name, when, site(name), library, "load"))
 
     def _include(self, unit: Unit, frame: Frame, name: Span, when: Condition, site: Site) -> None:
-        part, own = header_part(name.text), self.index.resolve(frame.path, name.text)
+        part, own = header_part(name.text), self.graph.resolve(frame.path, name.text)
         if own and part is None:
             return
         if part == "legacy-header":

@@ -13,9 +13,9 @@ from buildlint.model.source import Span
 from buildlint.readers.c.builds import Build, Builds
 from buildlint.readers.c.directives import Branch, Directive, Directives, is_default
 from buildlint.readers.c.expressions import Definition, evaluate
-from buildlint.readers.c.index import Index
+from buildlint.readers.c.files import Files
 from buildlint.readers.c.predefined import predefined
-from buildlint.readers.source_scans import is_unit
+from buildlint.readers.include_graph import is_unit
 
 MAX_STEPS = 1500  # for each unit: files entered, tests evaluated and macros looked up
 MAX_ROUTES = 4
@@ -47,9 +47,10 @@ class Frame:
 
 
 class Unit:
-    def __init__(self, index: Index, builds: Builds, build: Build, directives: Directives) -> None:
-        self.index = index
-        self.reading = index.reading
+    def __init__(self, files: Files, builds: Builds, build: Build, directives: Directives) -> None:
+        self.files = files
+        self.graph = files.reading.includes
+        self.reading = files.reading
         self.builds = builds
         self.build = build
         self.root = Frame(directives)
@@ -77,8 +78,8 @@ class Unit:
         if frame.path == goal:
             yield frame, ALWAYS
             return
-        distances = self.index.distances(goal)
-        steps = [(self.index.resolve(frame.path, include.name) or "", include) for include in includes]
+        distances = self.graph.distances(goal)
+        steps = [(self.graph.resolve(frame.path, include.name) or "", include) for include in includes]
         for path, include in sorted((step for step in steps if step[0] in distances), key=lambda s: distances[s[0]]):
             if self.is_exhausted:
                 return
@@ -95,7 +96,7 @@ class Unit:
             if len(chain) >= MAX_INCLUDE_DEPTH:
                 self._steps = -1
             is_new = all(path != outer.path for outer in chain)
-            directives = self.index.directives(path) if is_new else None
+            directives = self.files.directives(path) if is_new else None
             frame.children[include] = Frame(directives, frame, include) if directives else None
         return frame.children[include]
 
@@ -139,10 +140,10 @@ class Unit:
         if builtin or (builtin is not None and not settings):
             return builtin
         found = self._on_command_line(name, settings)
-        definers = self.index.definers(name)
+        definers = self.graph.definers(name)
         if max(len(definers), len(frame.directives.macros.get(name, ())) // 10) > MAX_DEFINERS:
             return {Definition(None): self.reading.undecided(test)}
-        definers = [path for path in definers if (own := self.index.directives(path)) and name in own.macros]
+        definers = [path for path in definers if (own := self.files.directives(path)) and name in own.macros]
         seen = list(self._definitions_before(frame, test.start, name, definers))
         if not settings and name not in self.reading.defines:
             found = self._assumed(frame, test, name, definers, [directive for directive, _ in seen])
@@ -177,7 +178,7 @@ class Unit:
             return {}
         if definers and not seen and not own:
             # Some header defines it, and we have not seen the way there.
-            if not is_unit(self.root.path) or any(self.root.path not in self.index.distances(d) for d in definers):
+            if not is_unit(self.root.path) or any(self.root.path not in self.graph.distances(d) for d in definers):
                 return {Definition(None): self.reading.undecided(test, ("defined", name))}
             return {}
         elsewhere = self.builds.defined_anywhere(name)
@@ -206,7 +207,7 @@ class Unit:
 
     def has_include(self, frame: Frame, header: Span) -> Condition:
         part = header_part(header.text)
-        if self.index.resolve(frame.path, header.text):
+        if self.graph.resolve(frame.path, header.text):
             return ALWAYS
         if part is None:
             return constant(not header.text.lower().startswith(("windows", "hip/", "roc")))

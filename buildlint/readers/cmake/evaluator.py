@@ -12,10 +12,11 @@ from buildlint.readers.cmake.arguments import Argument, Call, as_list, by_positi
 from buildlint.readers.cmake.builtin_variables import BUILD_ROOT
 from buildlint.readers.cmake.commands import IGNORED, run_foreign, run_stock_module, run_unfollowed
 from buildlint.readers.cmake.dead_code import mark_dead
+from buildlint.readers.cmake.file_lists import FileLists
 from buildlint.readers.cmake.parsing import Command
 from buildlint.readers.cmake.scopes import Scope, Variable
 from buildlint.readers.cmake.sources import Sources
-from buildlint.readers.cmake.state import HANDLERS, State
+from buildlint.readers.cmake.state import HANDLERS, TAKE_LISTS, State
 from buildlint.readers.cmake.targets import Directory, Holder
 
 MAX_CALL_DEPTH = 40
@@ -34,8 +35,8 @@ _FLAG_KEYS = ("C", "CXX", "CUDA", "EXE_LINKER", "SHARED_LINKER", "MODULE_LINKER"
 
 
 class Evaluator(State):
-    def __init__(self, sources: Sources, folder: str) -> None:
-        super().__init__(sources, folder)
+    def __init__(self, sources: Sources, file_lists: FileLists, folder: str) -> None:
+        super().__init__(sources, file_lists, folder)
         self.steps = 0
         self._running: list[object] = []  # the files and definitions that are being run
         self._costs: dict[Command, tuple[int, int]] = {}  # the calls of each definition so far, and their steps
@@ -61,6 +62,8 @@ class Evaluator(State):
         self.set_text("CMAKE_CURRENT_BINARY_DIR", f"{BUILD_ROOT}/{folder}".rstrip("/"))
 
     def end_directory(self) -> None:
+        if not self.directory.has_targets and self.directory is not self.top_directory:
+            return
         self.directory.flags = {key: self.flags_in_force(f"CMAKE_{key}_FLAGS") for key in _FLAG_KEYS}
         for language in _FLAG_KEYS[:3]:
             self.directory.flags[f"{language} libraries"] = self.flags_in_force(f"CMAKE_{language}_STANDARD_LIBRARIES")
@@ -126,7 +129,8 @@ class Evaluator(State):
         handler = HANDLERS.get(call.name.removeprefix("_"))
         if handler and (definition is None or call.name.startswith(("cuda_", "buildlint_"))):
             first = call.arguments[0] if call.arguments else None
-            if first is None or (first.when is ALWAYS and first.text != UNKNOWN and ";" not in first.text):
+            is_definite = first is None or (first.when is ALWAYS and first.text != UNKNOWN and ";" not in first.text)
+            if is_definite or call.name in TAKE_LISTS:
                 handler(self, call)
                 return
             for variant, when in _with_definite_start(call):
@@ -162,7 +166,7 @@ class Evaluator(State):
         name = call.text(0)
         start, outer_broken, self._broken = self.when, self._broken, NEVER
         outer_variable = self.scope.get(name)
-        for item in self._loop_items(call):
+        for item in self._loop_items(call, command):
             present = item.when if item.text != UNKNOWN else item.when & self.reading.undecided(command.inside)
             self.when = start & ~self._returned & ~self._broken & present
             if self.when is not NEVER:
@@ -172,7 +176,7 @@ class Evaluator(State):
         self.scope.variables[name] = outer_variable
         self.when, self._broken = start & ~self._returned, outer_broken
 
-    def _loop_items(self, call: Call) -> list[Word]:
+    def _loop_items(self, call: Call, loop: Command) -> list[Word]:
         anything = word_of(unknown(call.span))
         items = call.words[1:]
         if call.has("ZIP_LISTS") and call.has("IN"):
@@ -191,7 +195,7 @@ class Evaluator(State):
             given = sections(items[1:], ("LISTS", "ITEMS"))
             lists = (under(self.get(name.text, call.span), name.when) for name in given.get("LISTS", ()))
             items = [*(item for value in lists for item in elements(value)), *given.get("ITEMS", ())]
-        items = self.sources.thinned(self.folder, items)
+        items = self.file_lists.thinned(self.folder, items, loop.code)
         return items if len(items) <= MAX_LOOP_TURNS else [*items[:MAX_LOOP_TURNS], anything]
 
     def _while(self, command: Command) -> None:

@@ -8,7 +8,6 @@ from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
 from buildlint.model.facts import (
     Compiles,
     Language,
-    SearchesFolder,
     SetsStandard,
     Site,
     Stops,
@@ -17,7 +16,7 @@ from buildlint.model.facts import (
     UsesLibrary,
 )
 from buildlint.model.source import Span
-from buildlint.model.values import Value, Word, alternatives, is_filled, under
+from buildlint.model.values import Value, Word, alternatives, is_filled, under, word_of
 from buildlint.readers.architectures import read_cmake_architectures
 from buildlint.readers.cmake.arguments import elements
 from buildlint.readers.cmake.generator_expressions import generate
@@ -25,7 +24,14 @@ from buildlint.readers.cmake.nvcc import flag_words
 from buildlint.readers.cmake.predicates import is_true
 from buildlint.readers.cmake.state import State
 from buildlint.readers.cmake.targets import CMakeTarget, Directory, Entry, Holder
-from buildlint.readers.compiler_flags import read_definition, read_flags, read_library, standard_year
+from buildlint.readers.compiler_flags import (
+    may_hold_library,
+    read_definition,
+    read_flags,
+    read_folder,
+    read_library,
+    standard_year,
+)
 from buildlint.readers.lookups import name_span
 
 FIND_CUDA = "FindCUDA"  # stands for a language: .cu files that FindCUDA's commands compile
@@ -62,7 +68,11 @@ class Generation:
             self._first_use.setdefault(target.directory, target.use)
             if target.compiles and not target.alias_of:
                 self._read_target(target)
-        used = {language: users.lineage() for language, users in self._users.items()}
+        # Only nvcc's flags depend on when they are used.
+        used = {
+            language: users.lineage() if language == "CUDA" else dict.fromkeys(users.holders(), ALWAYS)
+            for language, users in self._users.items()
+        }
         for holder in self._links:
             self._read_by_language(holder, used)
         for directory in state.directories:
@@ -81,8 +91,10 @@ class Generation:
 
     def _closure(self, start: Holder, key: str) -> Target:
         """One part of a holder's settings, after those of its parent and before those of what it links."""
-        pending = [start] if (start, key) not in self._closures else []
-        self._closures.setdefault((start, key), self._new_target(start.folder))
+        if (start, key) in self._closures:
+            return self._closures[start, key]
+        self._closures[start, key] = self._new_target(start.folder)
+        pending = [start]
         for holder in pending:  # grows as it goes
             inherits = self._closures[holder, key].inherits
             for other, when in ((holder.parent, ALWAYS), (holder, ALWAYS), *self._links.get(holder, ())):
@@ -104,19 +116,21 @@ class Generation:
         while holder and holder not in self._links:
             self._links[holder] = []
             for entry in holder.entries:
-                self._read_entry(holder, entry, Site(entry.use, self._part(holder, "")))
+                if entry.kind in ("libraries", "link-options", "features") or _has_telling_folder(entry):
+                    self._read_entry(holder, entry, Site(entry.use, self._part(holder, "")))
             holder = holder.parent
 
     def _read_entry(self, holder: Holder, entry: Entry, site: Site) -> None:
         if entry.kind == "link-options":
             read_flags(self.reading, flag_words(self._value(entry)), site, "host", entry.when)
-        for word in self._words(entry) if entry.kind in ("libraries", "folders", "features") else ():
+            return
+        for word in self._words(entry):
             if word.text.endswith("-NOTFOUND"):
                 self.reading.add(Stops(entry.use, word.when, site))
             elif entry.kind == "libraries":
                 self._link(holder, word, site)
             elif entry.kind == "folders":
-                self.reading.add(SearchesFolder(word.span() or entry.use, word.when, site, word.text))
+                read_folder(self.reading, word, site)
             elif match := _FEATURE.fullmatch(word.text):
                 language, year = _FACT_LANGUAGES[match[1].upper()], standard_year(int(match[2]))
                 self.reading.add(SetsStandard(word.span() or entry.use, word.when, site, language, year, is_floor=True))
@@ -163,7 +177,9 @@ class Generation:
                 read_flags(self.reading, flag_words(target.nvcc_flags or ()), site, "nvcc", when)
 
     def _note_use(self, unit: Target, language: str, when: Condition) -> None:
-        self._users.setdefault(language, self._new_target("")).inherits.append((unit, when))
+        if language not in self._users:
+            self._users[language] = self._new_target("")
+        self._users[language].inherits.append((unit, when))
 
     def _sources(self, target: CMakeTarget) -> Iterator[tuple[Word, Entry, str]]:
         for entry in target.own.entries:
@@ -265,3 +281,9 @@ class Generation:
                 words = self._host_flags[value]
                 site = Site(self._first_use.get(directory, written), part)
                 read_flags(self.reading, words, site, "host", directory.entered)
+
+
+def _has_telling_folder(entry: Entry) -> bool:
+    """Include paths are long, and each target has its own."""
+    text = word_of(entry.value).text if entry.kind == "folders" else ""
+    return may_hold_library(text) or "-NOTFOUND" in text

@@ -3,14 +3,10 @@
 import re
 from functools import cached_property
 
-from buildlint.files.kinds import kind_of
 from buildlint.files.tree import resolve
-from buildlint.model.conditions import ALWAYS
-from buildlint.model.values import UNKNOWN, Word
+from buildlint.model.values import UNKNOWN
 from buildlint.readers.cmake.parsing import Command, parse
 from buildlint.readers.reading import Reading
-
-MAX_PLAIN_FILES = 32
 
 _DEFINITION = re.compile(rb"(?:function|macro|FUNCTION|MACRO)[ \t]*\(\s*(\w+)")
 
@@ -52,23 +48,6 @@ class Sources:
             found for found in tree.by_name.get(ending.rpartition("/")[2], ()) if f"/{found}".endswith(ending)
         ]
         return candidates[0] if len(candidates) == 1 else None
-
-    def thinned(self, folder: str, items: list[Word]) -> list[Word]:
-        """A long list without its later plain files, which are then checked as ones that no target compiles.
-
-        One unknown item stands for all the later ones.
-        """
-        first, rest = items[:MAX_PLAIN_FILES], items[MAX_PLAIN_FILES:]
-        telling = [item for item in rest if item.text.strip(UNKNOWN) and not self._is_plain_file(folder, item.text)]
-        unknowns = [item._replace(when=ALWAYS) for item in rest if not item.text.strip(UNKNOWN)]
-        return first + telling + unknowns[:1]
-
-    def _is_plain_file(self, folder: str, name: str) -> bool:
-        """A Python file, or a source that names nothing of interest."""
-        if (kind := kind_of(name)) != "source":
-            return kind == "python"
-        path = self.find(folder, name)
-        return path is None or self.reading.scans.of(path).is_plain
 
     def definition(self, name: str) -> Command | None:
         """The project's only definition of a command, for when the way to it could not be followed."""

@@ -11,6 +11,7 @@ from buildlint.model.source import Span
 from buildlint.model.values import Word
 from buildlint.model.versions import Version
 from buildlint.readers.cmake.arguments import Call
+from buildlint.readers.cmake.file_lists import FileLists
 from buildlint.readers.cmake.parsing import Command
 from buildlint.readers.cmake.scopes import Scope, Variable
 from buildlint.readers.cmake.sources import Sources
@@ -19,9 +20,10 @@ from buildlint.readers.cmake.variables import Variables
 
 
 class State(Variables, ABC):
-    def __init__(self, sources: Sources, folder: str) -> None:
+    def __init__(self, sources: Sources, file_lists: FileLists, folder: str) -> None:
         super().__init__(sources.reading)
         self.sources = sources
+        self.file_lists = file_lists
         self.is_fragment = False  # a file on its own, without the project that would use it
         self.in_use = ALWAYS  # some build runs this file at all
         self.definitions: dict[str, Command] = {}
@@ -79,10 +81,12 @@ class State(Variables, ABC):
 
 Handler = Callable[[State, Call], None]
 HANDLERS: dict[str, Handler] = {}
+TAKE_LISTS: set[str] = set()
 
 
-def command(names: str) -> Callable[[Handler], Handler]:
-    """Registers a function as what the named commands do. Its first argument has one definite text."""
+def command(names: str, takes_list: bool = False) -> Callable[[Handler], Handler]:
+    """Registers a function as what the named commands do. Unless they take a list, the first argument has one text."""
+    TAKE_LISTS.update(names.split() if takes_list else ())
 
     def register(handler: Handler) -> Handler:
         HANDLERS.update(dict.fromkeys(names.split(), handler))

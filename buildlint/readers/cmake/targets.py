@@ -39,6 +39,7 @@ class Directory:
     folder: str
     settings: Holder  # replaced by a child of itself at each add_subdirectory(), which sees only what came before
     entered: Condition = NEVER
+    has_targets: bool = False
     flags: dict[str, Value] = field(default_factory=dict)  # CMAKE_<KEY>_FLAGS at its end
 
 

@@ -32,7 +32,7 @@ def _split_at(call: Call, keyword: str) -> tuple[list[Word], list[Argument]]:
     return Call(call.name, call.span, arguments[:at]).words, arguments[at + 1 :]
 
 
-@command("set_target_properties set_source_files_properties")
+@command("set_target_properties set_source_files_properties", takes_list=True)
 def _set_properties(state: State, call: Call) -> None:
     owners, pairs = _split_at(call, "PROPERTIES")
     scope = "TARGET" if "target" in call.name else "SOURCE"

@@ -49,6 +49,7 @@ def named_target(state: State, call: Call, name: str) -> CMakeTarget:
     """The target of that name, which a command that we do not know may have made."""
     if name not in state.targets:
         state.targets[name] = CMakeTarget(state.directory, call.span, Holder(state.folder), Holder(state.folder))
+        state.directory.has_targets = True
     return state.targets[name]
 
 
@@ -71,6 +72,7 @@ def _add_target(state: State, call: Call) -> None:
         target.compiles = False
         return
     target.directory, target.use = state.directory, call.span
+    state.directory.has_targets = True
     for name in (*_INITIALISED, "CUDA_ARCHITECTURES"):
         if state.defined(f"CMAKE_{name}") is not NEVER:
             target.properties.set(name, state.get(f"CMAKE_{name}", call.span), state.when)
@@ -123,7 +125,7 @@ def _add_to_target(state: State, call: Call) -> None:
     add_entry(state, call, target.interface, kind, as_list(interface))
 
 
-@command(" ".join(_DIRECTORY_COMMANDS))
+@command(" ".join(_DIRECTORY_COMMANDS), takes_list=True)
 def _add_to_directory(state: State, call: Call) -> None:
     kind = _DIRECTORY_COMMANDS[call.name.removeprefix("_")]
     add_entry(state, call, state.directory.settings, kind, as_list(call.arguments))

@@ -1,4 +1,4 @@
-"""Which source includes which, and which defines what, as far as a scan can tell."""
+"""Which C, C++ or CUDA source includes which, and which defines what, by a scan that ignores comments and #if."""
 
 import posixpath
 import re
@@ -6,38 +6,41 @@ from functools import cached_property
 
 from buildlint.files.tree import Tree
 from buildlint.knowledge.cuda import header_part
-from buildlint.readers.c.directives import Directives, parse
-from buildlint.readers.reading import Reading
+from buildlint.knowledge.headers import library_headers
 
 MAX_FILES_SEARCHED = 200
 
+_NVTX = re.compile(rb"v(?<=nv)(?:ToolsExt|tx3)")  # the rarest letter comes first, as a search stops at each one
+_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*[<"]([^<>"\n]{1,200})[>"]')
+_DEFINE = re.compile(rb"#[ \t]*(?:cmake)?(?:define|undef)(?:01)?[ \t]+(\w+)")
+_UNIT_SUFFIXES = tuple(
+    f".{suffix}{rest}" for suffix in ("c", "cc", "cpp", "cxx", "c++", "cu", "C") for rest in ("", ".in")
+)
+_LONGEST_DIRECTIVE = 500
 
-class Index:
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        self.tree: Tree = reading.tree
-        self.mentioning: list[str] = []  # the files that name something that a rule looks for
+
+def is_unit(path: str) -> bool:
+    """Whether a file is compiled, rather than included."""
+    return path.endswith(_UNIT_SUFFIXES)
+
+
+class IncludeGraph:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.mentioning: list[str] = []  # the files that name a header, library or macro that a rule looks for
         self._names: dict[str, list[bytes]] = {}
         self._definers: dict[bytes, list[str]] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._distances: dict[tuple[str, ...], dict[str, int]] = {}
         self._includers: dict[str, dict[str | None, list[str]]] = {}  # by the name of a header, then its path
-        self._parsed: dict[str, Directives | None] = {}
-        for path in self.tree.of_kind("source"):
-            scan = reading.scans.of(path)
-            if scan.is_telling:
+        for path in tree.of_kind("source"):
+            data = tree.data(path)
+            if _NVTX.search(data) or b"PGNCCL_ENABLE_HASH" in data:
                 self.mentioning.append(path)
-            self._names[path] = scan.includes
-            for macro in set(scan.macros):
+            end = data.rfind(b"#") + _LONGEST_DIRECTIVE
+            self._names[path] = _INCLUDE.findall(data, 0, end)
+            for macro in () if is_unit(path) else set(_DEFINE.findall(data, 0, end)):
                 self._definers.setdefault(macro, []).append(path)
-
-    def directives(self, path: str) -> Directives | None:
-        if path not in self._parsed:
-            self._parsed[path] = None
-            with self.reading.guarded(path):
-                if file := self.tree.source(path):
-                    self._parsed[path] = parse(file)
-        return self._parsed[path]
 
     def definers(self, macro: str) -> list[str]:
         """The headers that seem to define a macro."""
@@ -66,8 +69,10 @@ class Index:
             return max(candidates, key=lambda path: (len(posixpath.commonprefix([path, f"{folder}/"])), -len(path)))
         return candidates[0] if candidates else None
 
-    def including(self, pattern: re.Pattern[bytes]) -> list[str]:
-        """The files that seem to include a header whose name matches."""
+    @cached_property
+    def library_includers(self) -> list[str]:
+        """The files that seem to include a header of Thrust, CUB, libcu++ or PyTorch."""
+        pattern = re.compile(library_headers().encode())
         names = (name for names in self._by_base_name.values() for name in names.items() if pattern.fullmatch(name[0]))
         return sorted({path for name, paths in names for path in paths if not self._is_own(name)})
 
