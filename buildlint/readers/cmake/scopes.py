@@ -2,26 +2,63 @@
 
 from __future__ import annotations
 
+
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.values import LONG_ROW, MAX_PIECES, Value, bounded, choose, seen_from, under
+
+
+_MAX_UNMERGED = 8  # assignments to one variable
 
 
 class Variable:
     """The value has pieces only where the variable is defined."""
 
-    __slots__ = ("_seen", "_seen_from", "defined", "value")
+    __slots__ = ("_seen", "_seen_from", "_value", "defined")
 
     def __init__(self, value: Value, defined: Condition = ALWAYS) -> None:
-        self.value = value
-        self.defined = defined
+        self._value = self._seen = value
         self._seen_from = ALWAYS
-        self._seen = value
+        self.defined = defined
+
+    @property
+    def value(self) -> Value:
+        return self._value
 
     def seen_from(self, reached: Condition) -> Value:
         """A long value is left as it is: simplifying it would cost more than it saves."""
-        if reached is not self._seen_from and len(self.value) <= LONG_ROW:
-            self._seen_from, self._seen = reached, seen_from(self.value, reached)
+        if reached is not self._seen_from and len(self._value) <= LONG_ROW:
+            self._seen_from, self._seen = reached, seen_from(self._value, reached)
         return self._seen
+
+
+class _Assignment(Variable):
+    """Set under a condition. Most are read only under that condition, so old and new are merged on demand."""
+
+    __slots__ = ("_merged", "_new", "_old", "_unmerged", "_when")
+
+    def __init__(self, when: Condition, new: Value, old: Variable) -> None:
+        self.defined = old.defined | when
+        if isinstance(old, _Assignment) and old._when is when:
+            old = old._old
+        self._unmerged: int = old._unmerged + 1 if isinstance(old, _Assignment) and not old._merged else 0
+        if self._unmerged > _MAX_UNMERGED:
+            old, self._unmerged = Variable(old.value, old.defined), 0
+        self._when, self._new, self._old = when, Variable(new), old
+        self._merged: Variable | None = None
+
+    @property
+    def value(self) -> Value:
+        return self._whole().value
+
+    def seen_from(self, reached: Condition) -> Value:
+        if reached is self._when or reached & self._when is reached:
+            return self._new.seen_from(reached)
+        return self._whole().seen_from(reached)
+
+    def _whole(self) -> Variable:
+        if not self._merged:
+            self._merged = Variable(choose(self._when, self._new.value, self._old.value))
+        return self._merged
 
 
 UNSET = Variable((), NEVER)
@@ -44,11 +81,10 @@ class Scope:
         return UNSET
 
     def set(self, name: str, value: Value, when: Condition) -> None:
-        if when is self.entered:
+        if when is self.entered or when is ALWAYS:
             self.variables[name] = Variable(bounded(value))
         elif when is not NEVER:
-            old = self.get(name)
-            self.variables[name] = Variable(choose(when, value, old.value), old.defined | when)
+            self.variables[name] = _Assignment(when, bounded(value), self.get(name))
 
     def append(self, name: str, addition: Value, when: Condition) -> None:
         """Costs nothing for the pieces that are already there, unlike `set`."""
