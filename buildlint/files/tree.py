@@ -27,6 +27,7 @@ class Tree:
         self.root = root
         self._edited = edited  # fixes that are not written yet, by real path
         self.paths = frozenset(listing.paths)
+        self._sorted_paths = sorted(dict.fromkeys(listing.paths))  # quick, as the listing is in order
         self.submodules = listing.submodules
         self.skipped: dict[str, str] = dict(listing.unreadable)  # path: reason
         self.opened: set[str] = set()
@@ -43,7 +44,7 @@ class Tree:
     def folders(self) -> dict[str, list[str]]:
         """The names of the files and folders in each folder."""
         contents: dict[str, list[str]] = {"": []}
-        for path in sorted(self.paths):
+        for path in self._sorted_paths:
             while True:
                 folder, _, name = path.rpartition("/")
                 is_new = folder not in contents
@@ -56,7 +57,7 @@ class Tree:
     @cached_property
     def by_name(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
-        for path in sorted(self.paths):
+        for path in self._sorted_paths:
             paths[path.rpartition("/")[2]].append(path)
         return dict(paths)
 

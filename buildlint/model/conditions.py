@@ -133,6 +133,13 @@ class Condition:
     def given(self, atom: Atom, truth: bool) -> Condition:
         return self.assuming(lambda other: truth if other is atom else None)
 
+    def for_certain(self) -> Condition:
+        """The toolchains on which it holds, whatever the switches, choices and unknowns."""
+        try:
+            return _outline(self).always
+        except _TooComplex:
+            return NEVER
+
     def on(self, toolchain: Toolchain) -> Condition:
         """What is left on one toolchain: switches, choices and unknowns."""
         return self.assuming(lambda atom: atom.test(toolchain) if atom.test else None)

@@ -25,7 +25,7 @@ MAX_LENGTH = 1_000_000
 
 BLANKS = re.compile(r"\s+")
 
-_text_of = itemgetter(0)
+_text_of, _when_of = itemgetter(0), itemgetter(2)
 
 
 class Piece(NamedTuple):
@@ -256,17 +256,37 @@ def alternatives(value: Value) -> list[Word]:
     """Each whole text that the value can have. Their conditions exclude each other and cover every case."""
     if len(value) == 1 and value[0].when is ALWAYS:
         return [make(Word, (value[0].text, value, ALWAYS))]
-    conditions = {piece.when for piece in value} - {ALWAYS}
+    conditions = dict.fromkeys(map(_when_of, value))
+    conditions.pop(ALWAYS, None)
     if not conditions:
         return [word_of(value)]
-    if len(conditions) > 2 * MAX_ALTERNATIVES:
+    cases = _cases(tuple(conditions)) if len(conditions) <= 2 * MAX_ALTERNATIVES else None
+    if cases is None:
         return [word_of(unknown(value[0].span))]
-    texts: list[tuple[Value, Condition]] = [((), ALWAYS)]
-    for piece in value:
-        texts = [text for pieces, when in texts for text in _continuations(pieces, when, piece)]
-        if len(texts) > MAX_ALTERNATIVES:
-            return [word_of(unknown(value[0].span))]
-    return [word_of(pieces, when) for pieces, when in texts]
+    pieces = [(piece.when, _bare(piece)) for piece in value]
+    return [word_of(tuple([piece for when, piece in pieces if when in holding]), case) for holding, case in cases]
+
+
+@lru_cache(maxsize=256)  # values that are computed from one another have the same conditions
+def _cases(conditions: tuple[Condition, ...]) -> list[tuple[tuple[Condition, ...], Condition]] | None:
+    """Each set of the conditions that can hold together, and when it does. None if there are too many."""
+    cases: list[tuple[tuple[Condition, ...], Condition]] = []
+    rest = ALWAYS  # where none has held so far
+    for condition in conditions:
+        # Most exclude all earlier ones, being the branches of one test.
+        if (alone := rest & condition) is not condition:
+            earlier, cases = cases, []
+            for holding, when in earlier:
+                if (both := when & condition) is not NEVER:
+                    cases.append(((*holding, condition), both))
+                if both is not when and (without := when if both is NEVER else when & ~condition) is not NEVER:
+                    cases.append((holding, without))
+        if alone is not NEVER:
+            cases.append(((ALWAYS, condition), alone))
+            rest = NEVER if alone is rest else rest & ~condition
+        if len(cases) + (rest is not NEVER) > MAX_ALTERNATIVES:
+            return None
+    return cases if rest is NEVER else [*cases, ((ALWAYS,), rest)]
 
 
 def _continuations(pieces: Value, when: Condition, piece: Piece) -> list[tuple[Value, Condition]]:

@@ -58,6 +58,7 @@ _WORK = (
     r"|(?:^|[;&|({]|\bthen|\bdo|\belse|sudo|time)\s*\"?(?:\$|[\w.-]*/)|\$\{?[@*]"
     r"|\b(?:apt|apt-get|dnf|yum|curl|wget|cp|ln|install)\b(?:[^\n]|\\\n){0,1000}?(?:\$|cuda|mkl)"
 )
+_LONG_TEXT = 20_000
 _OF_ONE_PLATFORM = r"(?i)(?<![a-z])(?:win|windows|mac|macos|osx|ios|darwin)(?![a-z])"
 
 
@@ -85,6 +86,8 @@ def usage_of(tree: Tree) -> Usage:
 
 def is_interesting(text: str | bytes) -> bool:
     data = text if isinstance(text, bytes) else text.encode(errors="replace")
+    if len(data) > _LONG_TEXT:  # most likely generated, with the same lines in each job
+        data = b"\n".join(dict.fromkeys(data.split(b"\n")))
     return _shows(data, _SIGNS) or (any(word in data for word in _INSTALLS) and _shows(data, _PACKAGES))
 
 

@@ -28,7 +28,7 @@ class Node:
     `job["strategy"]["matrix"].entries` is empty where a key is missing. A missing or null node is false.
     """
 
-    __slots__ = ("_size", "_value", "entries", "items", "keys", "kind", "span", "style", "tag", "text")
+    __slots__ = ("_missing", "_size", "_value", "entries", "items", "keys", "kind", "span", "style", "tag", "text")
 
     def __init__(self, kind: Literal["scalar", "sequence", "mapping", "null"], span: Span, tag: str = "") -> None:
         self.kind = kind
@@ -39,6 +39,7 @@ class Node:
         self.items: list[Node] = []  # of a sequence
         self.entries: dict[str, Node] = {}  # of a mapping, with merge keys applied
         self.keys: dict[str, Node] = {}  # the keys of `entries` as written
+        self._missing: Node | None = None
         self._size = 1
         self._value: Value = ()
 
@@ -46,8 +47,11 @@ class Node:
         return self.kind != "null"
 
     def __getitem__(self, key: str) -> Node:
-        found = self.entries.get(key)
-        return Node("null", self.span) if found is None else found
+        if key in self.entries:
+            return self.entries[key]
+        if self._missing is None:
+            self._missing = Node("null", self.span)
+        return self._missing
 
     def __contains__(self, key: str) -> bool:
         return key in self.entries

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from buildlint.files.tree import PROJECT_ROOT, absolute, resolve
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
@@ -15,7 +16,7 @@ from buildlint.readers.ci.expressions import Expressions
 from buildlint.readers.ci.github_actions import read_known_action
 from buildlint.readers.ci.jobs import MAX_CALL_DEPTH, MAX_VARIANTS, combinations, run_step, runner, settings, text_of
 from buildlint.readers.reading import Reading
-from buildlint.readers.script_interest import is_interesting, leads_on, matters, starts_build
+from buildlint.readers.script_interest import does_work, is_interesting, leads_on, matters, starts_build
 from buildlint.readers.shell import Session
 from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.machine import preset_variable
@@ -71,7 +72,7 @@ class _Scope:
     step_variables: dict[str, Value] = field(default_factory=dict)
     _lookups: int = 0
 
-    @property
+    @cached_property
     def expressions(self) -> Expressions:
         return Expressions(self.session.reading, self._lookup)
 
@@ -212,6 +213,8 @@ class _Workflows:
     def _step(self, step: Node, scope: _Scope, when: Condition, defaults: Mapping[str, Node]) -> None:
         session, expressions = scope.session, scope.expressions
         self.budget.spend(1)
+        if "run" in step and "env" not in step and "${{" not in step["run"].text and not does_work(step["run"].text):
+            return
         if (when := when & expressions.condition(step["if"])) is NEVER:
             return
         outer = scope.step_variables

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.values import LONG_ROW, MAX_PIECES, Value, bounded, choose, seen_from, under
-
 
 _MAX_UNMERGED = 8  # assignments to one variable
 

@@ -24,6 +24,10 @@ _PROGRAM_VARIABLE = re.compile(r"\$[{(]?(pip|conda|mamba|micromamba)3?(?:_(?:exe
 _MAX_WRAPPER_WORDS = 8
 
 
+def may_install(program: str) -> bool:
+    return program in _PROGRAMS or program.startswith(("pip", "py", UNKNOWN))
+
+
 def read_command(reading: Reading, words: Sequence[Word], site: Site, folder: str) -> bool:
     """Adds the facts of one command that runs in a folder of the project. False if its program installs nothing."""
     if not words:

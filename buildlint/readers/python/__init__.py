@@ -14,16 +14,17 @@ _BUILD_INPUT = (
     *(rb"""sm_(?<=["'=,]sm_)""", rb"""compute_(?<=["'=,]compute_)""", rb"""\.cu["']"""),
     *(b"-std=", b"CUDA_ARCH_LIST", b"nvToolsExt", b"nvtx3", b"PGNCCL"),
 )
-_RUNS = (rb"bprocess(?<=subprocess)(?:\.\w+\(| import| as )", rb"ystem(?<=os\.system)")
+_SUBPROCESS = re.compile(rb"bprocess(?<=subprocess)(?:\.\w+\(| import| as )")
+_SYSTEM = re.compile(rb"ystem(?<=os\.system)")
 _COMMAND = (
     *(b"lnvToolsExt", b"lnvtx3", b"PGNCCL", b"-gencode", b"CUDA_ARCHITECTURES=", b"-ccbin"),
     rb"""-arch[=\s'",]+(?:sm|compute)_""",
     rb"""install['", ][^()\n]{0,200}?(?:['" ]mkl|torch[=<~])""",
 )
+_TOPIC = re.compile(rb"x(?:tension|t(?<=nvToolsExt)|3interop)")  # one pass that rules most files out
 _NVTX_LIBRARY = re.compile(rb"v(?<=nv)(?:ToolsExt|tx3interop)")
 _LOADS = re.compile(rb"DLL\(|LoadLibrary|dlopen|_library\(|set_source\(|shutil\.copy")
 _UNIX_LIBRARY = re.compile(rb"nvToolsExt(?![0-9])|nvtx3interop")
-_VARIABLES = (b"MKL_DEBUG_CPU_TYPE", b"PGNCCL_ENABLE_HASH")
 
 
 def read(reading: Reading) -> None:
@@ -51,14 +52,15 @@ def is_setup_script(path: str) -> bool:
 def _matters(path: str, data: bytes, platform: Platform) -> bool:
     if is_setup_script(path):
         return any(word in data for word in (b"xtension", b"ext_modules", b"subprocess", b"environ", b"os.system"))
-    loads = _NVTX_LIBRARY.search(data) and _LOADS.search(data)
+    has_topic = _TOPIC.search(data) is not None
+    loads = has_topic and _NVTX_LIBRARY.search(data) and _LOADS.search(data)
     if loads and (platform == "windows" or _UNIX_LIBRARY.search(data)):
         return True
-    if any(name in data for name in _VARIABLES):
+    if b"MKL_DEBUG_CPU_TYPE" in data or b"PGNCCL_ENABLE_HASH" in data:
         return b"env" in data or b"xtension" in data
-    runs = _has(data, _RUNS) and _has(data, _COMMAND)
-    builds = b"xtension" in data and _builds(data)
-    return (runs or builds) and b"\ndef CUDAExtension(" not in data  # PyTorch's own builder is modelled
+    runs = (_SUBPROCESS.search(data) or _SYSTEM.search(data)) and _has(data, _COMMAND)
+    builds = has_topic and b"xtension" in data and _builds(data)
+    return bool(runs or builds) and b"\ndef CUDAExtension(" not in data  # PyTorch's own builder is modelled
 
 
 def _builds(data: bytes) -> bool:

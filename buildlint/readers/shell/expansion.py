@@ -54,7 +54,9 @@ class Expander:
 
     def value(self, token: Token, when: Condition) -> Value:
         """The token as one text, as in an assignment."""
-        return bounded(tuple(piece for part in token.parts for piece in self._part(part, when, " ")))
+        if len(token.parts) == 1:
+            return bounded(self._part(token.parts[0], when, " "))
+        return bounded(tuple([piece for part in token.parts for piece in self._part(part, when, " ")]))
 
     def words(self, tokens: Sequence[Token], when: Condition) -> list[Word]:
         script = self.shell.script
@@ -62,9 +64,9 @@ class Expander:
         pending: list[Piece] = []
         for index, token in enumerate(tokens):
             if len(token.parts) == 1 and type(only := token.parts[0]) is Literal and not script.is_conditional:
-                text = script.text[only.start : only.end]
-                if only.quoted or "{" not in text:
-                    words.append(word_of(script.slice(only.start, only.end)))
+                word = script.word(only.start, only.end)
+                if only.quoted or "{" not in word.text:
+                    words.append(word)
                     continue
             pending += self._fields(token, when)
             if script.is_conditional and index + 1 < len(tokens):
@@ -72,10 +74,9 @@ class Expander:
                 if gap is not ALWAYS:
                     pending.append(Piece(_BREAK, None, gap))
                     continue
-            found = [_unmarked(word) for word in split(bounded(tuple(pending)), _BREAKS)]
-            if any("{" in word.text for word in found) and self._has_braces(token):
-                found = [expanded for word in found for expanded in _with_braces_expanded(word)]
-            words += found
+            for word in split(bounded(tuple(pending)), _BREAKS):
+                word = _unmarked(word) if _KEEP in word.text else word
+                words += _with_braces_expanded(word) if "{" in word.text and self._has_braces(token) else (word,)
             pending = []
         self.shell.budget.spend(len(words) // 10)
         # The middle goes, as a long link line has its libraries after the objects.
@@ -107,10 +108,10 @@ class Expander:
                 pieces += value
             else:
                 separators = self.shell.variables.get("IFS", when)
-                marks = dict.fromkeys(
-                    map(ord, word_of(separators).text.replace("\\n", "\n") if separators else " \t\n"), _BREAK
-                )
-                pieces += (Piece(_marked(piece, pieces, marks), *piece[1:]) for piece in value)
+                marks = _marks_for(word_of(separators).text.replace("\\n", "\n")) if separators else _BLANK_MARKS
+                for piece in value:
+                    text = _marked(piece, pieces, marks)
+                    pieces.append(piece if text == piece.text else piece._replace(text=text))
         return pieces
 
     def _is_list(self, part: Parameter) -> bool:
@@ -129,7 +130,8 @@ class Expander:
             value = self.shell.capture(part.body, when, script.span(part.start, part.end))
         else:
             value = self.calculation(part, when)
-        self.shell.budget.spend(len(value) // 10 + sum([len(piece.text) for piece in value]) // 500)
+        if len(value) != 1 or len(value[0].text) >= 500:
+            self.shell.budget.spend(len(value) // 10 + sum([len(piece.text) for piece in value]) // 500)
         return under(value, present)
 
     def _parameter(self, node: Parameter, when: Condition, separator: str) -> Value:
@@ -142,6 +144,8 @@ class Expander:
         if words is not None:
             return self._of_list(words, node, when, separator)
         value = self._scalar(name, node, when)
+        if not node.operator and not node.prefix:
+            return self._inherited(name, node) if value is None else value
         argument = node.argument or Token(node.end, node.end, [])
         if node.operator.endswith(("-", "=")):
             return self._with_default(name, value, node, argument, when)
@@ -280,6 +284,13 @@ class Expander:
         return value
 
 
+def _marks_for(separators: str) -> dict[int, str]:
+    return dict.fromkeys(map(ord, separators), _BREAK)
+
+
+_BLANK_MARKS = _marks_for(" \t\n")
+
+
 def _marked(piece: Piece, before: list[Piece], marks: dict[int, str]) -> str:
     """`mkl==$VERSION` with an empty default waits for the user's value; it does not ask for any version."""
     if not piece.text and piece.setting and before and before[-1].text.endswith("="):
@@ -288,8 +299,6 @@ def _marked(piece: Piece, before: list[Piece], marks: dict[int, str]) -> str:
 
 
 def _unmarked(word: Word) -> Word:
-    if _KEEP not in word.text:
-        return word
     is_awaited = word.text.endswith(f"={_KEEP}") and word.text[0] != "-" and not word.text[:-2].isupper()
     pieces = tuple(piece for piece in word.pieces if piece.text != _KEEP)
     return word_of((*pieces, *unknown()) if is_awaited else pieces, word.when)

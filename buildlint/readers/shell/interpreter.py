@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from copy import copy
 
 from buildlint.files.tree import absolute
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
@@ -18,7 +17,7 @@ from buildlint.readers.shell.budget import Budget
 from buildlint.readers.shell.expansion import Expander
 from buildlint.readers.shell.parser import parse_text
 from buildlint.readers.shell.programs import dispatch
-from buildlint.readers.shell.script import Script, variants
+from buildlint.readers.shell.script import Script, shared_script, variants
 from buildlint.readers.shell.variables import Saved, Variables, read_setting
 from buildlint.readers.shell.workspace import Workspace
 
@@ -54,7 +53,7 @@ class Shell:
         self.expander = Expander(self)
         self.functions: dict[str, tuple[Script, syntax.Command]] = {}
         self.path = ""  # of the script file that was started, if any
-        self.script = Script(())
+        self.script = shared_script(())
         self.statement_start = 0
         self.reached = ALWAYS  # the condition of the current command
         self.status: Condition | None = None  # of the last command, where it is known
@@ -110,7 +109,7 @@ class Shell:
         outer, statuses = self.script, []
         try:
             for value, case in variants(script, when):
-                self.script = Script(value, origin)
+                self.script = shared_script(value, origin)
                 text = self.script.text
                 parsed = self.budget.parse(text)
                 statuses.append((case, flow.block(self, parsed.commands, case)))
@@ -124,7 +123,8 @@ class Shell:
         return any_of(case if status is None else case & status for case, status in statuses)
 
     def subshell(self) -> Shell:
-        child = copy(self)
+        child = object.__new__(Shell)  # several times quicker than copy()
+        child.__dict__ = self.__dict__.copy()
         child.variables, child.functions, child.jumps = self.variables.copy(), dict(self.functions), {}
         child.expander, child.locals, child.returned, child.is_nested = Expander(child), None, NEVER, True
         return child
@@ -183,10 +183,7 @@ class Shell:
             return
         self.reading.add(Stops(span, when, self.site(span)))
         self.failed = when
-        for atom in when.atoms():
-            if atom.kind != "toolchain":
-                when = when.given(atom, True) & when.given(atom, False)
-        self.jump("exit", when, NEVER)
+        self.jump("exit", when.for_certain(), NEVER)
 
     @contextmanager
     def catching(self, *kinds: str) -> Iterator[None]:

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from buildlint.readers.shell.lexer import HERE_DOCUMENT, REGULAR_EXPRESSION, WHOLE_TEXT, Lexer
+from buildlint.model.source import make
+from buildlint.readers.shell.lexer import HERE_DOCUMENT, REGULAR_EXPRESSION, WHOLE_TEXT, WORD, Lexer
 from buildlint.readers.shell.syntax import (
     Assignment,
     Block,
@@ -28,10 +29,12 @@ from buildlint.readers.shell.syntax import (
 DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 
 _BLANKS = re.compile(r"(?:[^\S\n]+|\\\n)*(?:#[^\n]*)?")
+_EMPTY_LINES = re.compile(r"(?:\s+|\\\n|#[^\n]*)*")
 _KEYWORD = re.compile(
     r"(?:if|then|elif|else|fi|case|esac|for|select|while|until|do|done|function|in|[{}!]|\[\[|\]\])(?![^\s;&|()<>])"
     r"|;;&?|;&|[()]"
 )
+_PLAIN_WORD = re.compile(rf"({WORD.pattern})(?![^\s;]){_BLANKS.pattern}")  # as most arguments are
 _SEPARATOR = re.compile(r";(?![;&])|&(?![&>])")
 _AND_OR = re.compile(r"&&|\|\|")
 _PIPE = re.compile(r"\|(?!\|)&?")
@@ -96,13 +99,13 @@ class _Parser(Lexer):
         return match[0] if match else ""
 
     def _skip_lines(self) -> None:
-        self.take(_BLANKS)
-        while self.peek("\n"):
+        self.take(_BLANKS if self.here_documents else _EMPTY_LINES)
+        while self.here_documents and self.peek("\n"):
             self.at += 1
             waiting, self.here_documents = self.here_documents, []
             for redirection in waiting:
                 self._read_here_document(redirection)
-            self.take(_BLANKS)
+            self.take(_BLANKS if self.here_documents else _EMPTY_LINES)
 
     def _read_here_document(self, redirection: Redirection) -> None:
         written = self.text[redirection.target.start : redirection.target.end]
@@ -270,6 +273,10 @@ class _Parser(Lexer):
         while True:
             if takes_assignments and (match := self.take(_ASSIGNMENT)):
                 assignments.append(self._assignment(match))
+            elif tokens and (word := self.take(_PLAIN_WORD)):
+                at, end = word.span(1)
+                tokens.append(make(Token, (at, end, [make(Literal, (at, end, False))])))
+                continue
             elif not self._redirection(redirections):
                 token = self.token()
                 if not token.parts:

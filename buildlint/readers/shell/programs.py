@@ -12,7 +12,7 @@ from buildlint.model.packages import RequiresPackage
 from buildlint.model.source import Span
 from buildlint.model.values import UNKNOWN, Word, unknown
 from buildlint.readers.compiler_flags import compiler_driver
-from buildlint.readers.dependencies.commands import read_command
+from buildlint.readers.dependencies.commands import may_install, read_command
 from buildlint.readers.shell import (
     build_tools,
     builtins,
@@ -162,6 +162,8 @@ def _does_work(word: Word) -> bool:
 
 def _install(call: Call) -> bool:
     shell = call.shell
+    if not may_install(call.program):
+        return False
     compilers.note_modules(call)
     python_builds.read_python_build(call)
     words = [call.words[0].with_text(call.program) if call.words[0].text == UNKNOWN else call.words[0]]

@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import accumulate
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.source import SourceFile, Span
-from buildlint.model.values import Piece, Value, seen_from
+from buildlint.model.values import Piece, Value, Word, seen_from, word_of
 
 MAX_VARIANTS = 16
 
@@ -23,8 +24,21 @@ class Script:
         self.is_conditional = any(piece.when is not ALWAYS for piece in self.pieces)
         self.origin = origin
         self._starts = [0, *accumulate([len(piece.text) for piece in self.pieces])]
+        # Functions, loops and the scripts that many jobs share run again and again.
+        self._words: dict[tuple[int, int], Word] = {}
+        self._spans: dict[tuple[int, int], Span] = {}
+
+    def word(self, start: int, end: int) -> Word:
+        """A stretch of a script that has no conditional pieces."""
+        word = self._words.get((start, end))
+        if word is None:
+            word = self._words[start, end] = word_of(self._slice(start, end))
+        return word
 
     def slice(self, start: int, end: int) -> Value:
+        return self._slice(start, end) if self.is_conditional else self.word(start, end).pieces
+
+    def _slice(self, start: int, end: int) -> Value:
         if len(self.pieces) == 1:
             return (self.pieces[0].part(start, end),)
         index = bisect_right(self._starts, start) - 1
@@ -43,9 +57,15 @@ class Script:
 
     def span(self, start: int, end: int) -> Span:
         """Where a stretch stands in the script's own file, leaving aside text that was pasted in from elsewhere."""
+        span = self._spans.get((start, end))
+        if span is None:
+            span = self._spans[start, end] = self._span(start, end)
+        return span
+
+    def _span(self, start: int, end: int) -> Span:
         if len(self.pieces) == 1 and not self.origin and (only := self.pieces[0].part(start, end).span):
             return only
-        spans = [piece.span for piece in self.slice(start, end) if piece.span]
+        spans = [piece.span for piece in self._slice(start, end) if piece.span]
         if origin := self.origin:
             spans = [span for span in spans if span.file is origin.file and origin.start <= span.start <= origin.end]
         if not spans:
@@ -55,6 +75,9 @@ class Script:
             if span.file is file and span.start >= last:
                 last = span.end
         return Span(file, first, last)
+
+
+shared_script = lru_cache(maxsize=256)(Script)
 
 
 def variants(value: Value, when: Condition) -> list[tuple[Value, Condition]]:

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 # What is written to these is run by, or exported to, the commands that come later.
 _START_UP_FILE = re.compile(r"GITHUB_ENV|BASH_ENV|bashrc|zshrc|profile\b|activate\.d/|/etc/environment")
-_WITHOUT_EFFECT = {"echo", "rm", "mkdir", "chmod", "chown", "touch", "tar", "unzip", "git", "sleep", "trap", "sed"}
+_WITHOUT_EFFECT = {
+    "echo", "printf", "sed", "rm", "mkdir", "chmod", "chown", "touch", "tar", "unzip", "git", "sleep", "trap",
+}  # fmt: skip
 _SETTING = re.compile(r"\s*(?:export\s+)?([A-Za-z_]\w*)=")
 _LINES = re.compile(r"\n")
 
@@ -33,9 +35,8 @@ def execute(shell: Shell, node: Simple, when: Condition) -> Condition | None:
         for assignment in node.assignments:
             _assign(shell, assignment, when)
         return shell.status if shell.tested else None
-    is_unheard = shell.output is None and not node.assignments and not node.redirections
-    if is_unheard and program in _WITHOUT_EFFECT and program not in shell.functions and not shell.on_command:
-        return ALWAYS if program == "echo" else None
+    if program in _WITHOUT_EFFECT and program not in shell.functions and _is_unheard(shell, node):
+        return ALWAYS if program in ("echo", "printf") else None
     span = script.span(node.start, node.end)
     if program in ("[", "test"):
         expression = predicates.operands(shell, node.tokens[1 : -1 if program == "[" else None], when, patterns=False)
@@ -44,6 +45,8 @@ def execute(shell: Shell, node: Simple, when: Condition) -> Condition | None:
         _declare(shell, program, node, when)
         return None
     words = shell.expander.words(node.tokens, when)
+    if not node.assignments and not node.redirections:
+        return dispatch(shell, words, when, span)
     saved = [shell.variables.saved(assignment.name) for assignment in node.assignments]
     for assignment in node.assignments:
         shell.variables.exported.add(assignment.name)
@@ -52,6 +55,22 @@ def execute(shell: Shell, node: Simple, when: Condition) -> Condition | None:
         status = dispatch(shell, words, when, span)
     shell.variables.restore(saved)
     return status
+
+
+def _is_unheard(shell: Shell, node: Simple) -> bool:
+    """Whether nothing that we follow reads what a command prints."""
+    text = shell.script.text
+    if shell.on_command or node.assignments or (len(node.tokens) > 1 and text.startswith("-v", node.tokens[1].start)):
+        return False
+    files = [each.target for each in node.redirections if ">" in each.operator and not each.operator.startswith("2")]
+    if not files:
+        return shell.output is None
+    written = text[files[-1].start : files[-1].end]
+    return not _START_UP_FILE.search(written) and not _file_name(shell, files[-1], shell.reached).endswith(".sh")
+
+
+def _file_name(shell: Shell, target: Token, when: Condition) -> str:
+    return posixpath.basename(word_of(shell.expander.value(target, when)).text)
 
 
 def _assign(shell: Shell, node: Assignment, when: Condition) -> None:
@@ -123,7 +142,7 @@ def _write(shell: Shell, target: Token, text: Value, appends: bool, when: Condit
     if _START_UP_FILE.search(written):
         _export_later(shell, written, text, when)
     else:
-        name = posixpath.basename(word_of(shell.expander.value(target, when)).text)
+        name = _file_name(shell, target, when)
         old = shell.workspace.written.get(name, ())
         if name.endswith(".sh"):
             shell.workspace.written[name] = bounded((*old, *under(text, when))) if appends else choose(when, text, old)

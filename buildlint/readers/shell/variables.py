@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from typing import Literal
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
@@ -25,8 +24,9 @@ class Variables:
         self.arguments: list[Word] | None = None  # None where they are the user's, and unknown
 
     def copy(self) -> Variables:
-        other = copy(self)
+        other = Variables(self.reading, {})
         other.values, other.arrays, other.exported = dict(self.values), dict(self.arrays), set(self.exported)
+        other.inherited, other.arguments = self.inherited, self.arguments
         return other
 
     def for_child(self) -> Variables:
