@@ -29,9 +29,11 @@ class Scope:
         return shown_path(shown, self.root)
 
     def is_excluded(self, path: str) -> bool:
-        return any(glob.matches(self.root, path) for glob in self.options.exclude)
+        return bool(self.options.exclude) and any(glob.matches(self.root, path) for glob in self.options.exclude)
 
     def is_asked_for(self, path: str) -> bool:
+        if "" in self.paths:
+            return True
         while path and path not in self.paths:
             path = path.rpartition("/")[0]
         return path in self.paths

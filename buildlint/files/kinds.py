@@ -1,7 +1,6 @@
 """Which reader a file is for, by its name. Readers settle doubtful cases by content."""
 
 import re
-from functools import lru_cache
 from typing import Literal
 
 Kind = Literal[
@@ -34,16 +33,16 @@ _SUFFIXES: dict[Kind, str] = {
     "shell": "sh bash zsh ksh sbatch slurm pbs lsf job sl",
 }
 _BY_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_SETTLED_BY_SUFFIX = {f".{suffix}": _BY_SUFFIX[suffix] for suffix in ("py", "c", "cc", "cpp", "cu", "h", "hpp", "cuh")}
 _NOT_BUILD_INPUT = {"md", "rst", "html", "json", "patch", "diff", "orig", "bak", "log", "dockerignore", "ipynb", "win"}
 _DOCKERFILE = re.compile(r"(?:.*[._-])?(?:docker|container)file(?:[._-].*)?")
 _MAKEFILE = re.compile(r"(?:gnu)?makefile(?:[._-].*)?|make\.[\w.-]+")
 
 
 def kind_of(path: str) -> Kind | None:
-    return _kind_of_name(path.rpartition("/")[2])
+    return _SETTLED_BY_SUFFIX.get(path[path.rfind(".") :]) or _kind_of_name(path.rpartition("/")[2])
 
 
-@lru_cache(maxsize=16384)  # build files name the sources again and again
 def _kind_of_name(exact_name: str) -> Kind | None:
     name = exact_name.lower()
     if name in _BY_NAME:

@@ -5,7 +5,7 @@ import posixpath
 import stat
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from buildlint.files.decoding import decode, digest, is_wide, with_line_feeds
 from buildlint.files.kinds import Kind, kind_of
@@ -106,9 +106,9 @@ class Tree:
             descriptor = os.open(f"{self.root}/{path}", _OPEN_FLAGS)
             try:
                 status = os.fstat(descriptor)
-                if stat.S_ISDIR(status.st_mode):
-                    return b""
                 if not stat.S_ISREG(status.st_mode):
+                    if stat.S_ISDIR(status.st_mode):
+                        return b""
                     raise Unreadable("not a regular file")
                 if not head and status.st_size > MAX_FILE_BYTES:
                     raise Unreadable(f"larger than {MAX_FILE_BYTES // 2**20} MB")
@@ -122,25 +122,25 @@ class Tree:
                 return b""  # one that is not checked out
             raise Unreadable((error.strerror or str(error)).lower()) from None
         if not head:
-            data = self._as_edited(path, data)
+            data = self._as_edited(self._edited, path, data) if self._edited else data
             if path not in self.opened and (b"buildlint:" in data or is_wide(data)):
                 self.with_directives.add(path)
             self.opened.add(path)
         return data
 
-    def _as_edited(self, path: str, data: bytes) -> bytes:
-        if not self._edited:
-            return data
+    def _as_edited(self, edited: Mapping[str, bytes], path: str, data: bytes) -> bytes:
         whole = os.path.normpath(f"{self.root}/{path}")
-        return self._edited.get(os.path.realpath(whole) if os.path.islink(whole) else whole, data)
+        return edited.get(os.path.realpath(whole) if os.path.islink(whole) else whole, data)
 
 
-@lru_cache(maxsize=8192)  # long source lists are gone through many times
 def resolve(folder: str, path: str) -> str | None:
     """The project path that `path` names when seen from `folder`, or None if it lies outside the project."""
     if path.startswith(PROJECT_ROOT):
         folder, path = "", path[len(PROJECT_ROOT) :].lstrip("/")
-    joined = posixpath.normpath(f"{folder}/{path}" if folder and not path.startswith("/") else path)
+    joined = f"{folder}/{path}" if folder and not path.startswith("/") else path
+    if "/." not in (between_slashes := f"/{joined}/") and "//" not in between_slashes:
+        return joined
+    joined = posixpath.normpath(joined)
     if joined.startswith(("/", "../")) or joined == "..":
         return None
     return "" if joined == "." else joined

@@ -215,13 +215,16 @@ class _Outline(NamedTuple):
     possible: Condition
 
 
+ALWAYS._outline, NEVER._outline = _Outline(*[ALWAYS] * 4), _Outline(*[NEVER] * 4)
+
+
 def _outline(node: Condition) -> _Outline:
     if node._outline is None:
-        if not node.rank:
-            return _Outline(node, node, node, node)
         atom, no, yes = node.atom, _outline(node.otherwise), _outline(node.then)
         if atom.kind == "toolchain":
-            node._outline = _Outline(*(_node(atom, *pair) for pair in zip(no, yes, strict=True)))
+            node._outline = _Outline(*[_node(atom, *pair) for pair in zip(no, yes, strict=True)])
+        elif no is yes:
+            node._outline = no
         else:
             node._outline = _Outline(
                 _exactly(no.always, yes.always),

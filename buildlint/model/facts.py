@@ -67,7 +67,7 @@ class Target:
         return found
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Site:
     """Where a value takes effect."""
 
@@ -76,14 +76,14 @@ class Site:
     environment: Environment | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Fact:
     span: Span  # where the value is written, which may be far from its use
     when: Condition
     site: Site
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Declares(Fact):
     """The project says that it builds with this version: an image tag, a CI input, a pin."""
 
@@ -91,7 +91,7 @@ class Declares(Fact):
     version: Version
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class UsesImage(Fact):
     """A container image is built on or run. The span is where the start of its tag is written."""
 
@@ -99,7 +99,7 @@ class UsesImage(Fact):
     tag: str  # "24.02-py3"; it may hold UNKNOWN
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class StartsBuild(Fact):
     """A script or an image runs the build system of a folder of the project.
 
@@ -112,7 +112,7 @@ class StartsBuild(Fact):
     allows_unsupported: bool = False  # it gives every nvcc -allow-unsupported-compiler
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Compiles(Fact):
     """The site's target compiles a file of the project. With the condition NEVER: only in a dead branch.
 
@@ -122,7 +122,7 @@ class Compiles(Fact):
     path: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class DefinesMacro(Fact):
     """A macro is defined for the compiler. Facts of one target are in command-line order."""
 
@@ -130,21 +130,21 @@ class DefinesMacro(Fact):
     value: str | None  # None undefines it
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class SearchesFolder(Fact):
     """A folder that may hold NVTX or CCCL is on the include path, as the compiler is given it; it may hold UNKNOWN."""
 
     folder: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class IncludesHeader(Fact):
     """A header from outside the project is included, or its file is copied or listed as an input."""
 
     header: str  # as in `#include <...>`: "nvToolsExt.h", "nvtx3/nvtx3.hpp"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class UsesLibrary(Fact):
     """A library has to exist. For a lookup that may fail, see `Reading.lookup` and `Stops`."""
 
@@ -152,24 +152,24 @@ class UsesLibrary(Fact):
     how: Literal["name", "file", "target", "copy", "load"]  # the first three link it
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Stops(Fact):
     """The build ends with an error. It is a fault where a failed lookup of NVTX is the cause."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class SuppliesNvtx(Fact):
     """The project brings its own NVTX3: fetched, or found as a package of its own."""
 
     legacy_names: bool = False  # <nvToolsExt.h> works too, as with buildlint::nvtx
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class SuppliesCccl(Fact):
     """The project brings its own Thrust, CUB or libcu++, whose needs are not those of the toolkit's."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class SearchesLibrary(Fact):
     """A lookup names a library, and would also accept another if `token` became `before + token + " other" + after`."""
 
@@ -178,14 +178,14 @@ class SearchesLibrary(Fact):
     after: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class TargetsGpu(Fact):
     """nvcc is asked for an architecture."""
 
     architecture: str  # as in sm_90a, without "sm_"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class SetsStandard(Fact):
     """The language standard that is in force for the site's target."""
 
@@ -195,7 +195,7 @@ class SetsStandard(Fact):
     is_floor: bool = False  # it only raises a lower standard, as cxx_std_17 does
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class RunsNvcc(Fact):
     """nvcc compiles something. The span is that of the host compiler's version, where one is chosen."""
 
@@ -204,7 +204,7 @@ class RunsNvcc(Fact):
     allows_unsupported: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class SetsVariable(Fact):
     """An environment variable is set, or a CMake cache variable on a command line or in a preset."""
 
@@ -213,12 +213,12 @@ class SetsVariable(Fact):
     how: Literal["environment", "image", "cmake"] = "environment"  # image: by ENV, and still set in the final image
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class BuildsTorchExtension(Fact):
     """A build script compiles CUDA sources with torch.utils.cpp_extension."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class SetsCMakePolicies(Fact):
     """`cmake_minimum_required` or `cmake_policy(VERSION)`, unless CMAKE_POLICY_VERSION_MINIMUM lifts it to 3.5."""
 
@@ -226,7 +226,7 @@ class SetsCMakePolicies(Fact):
     policy_version: Version
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class FindsRemovedCudaModule(Fact):
     """`find_package(CUDA)` runs while policy CMP0146 is NEW."""
 
@@ -234,7 +234,7 @@ class FindsRemovedCudaModule(Fact):
     policy_source: Span | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class FindsTorch(Fact):
     """`find_package(Torch)`, with the condition under which each known remedy for NVTX is in place."""
 

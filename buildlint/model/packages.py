@@ -52,7 +52,7 @@ class PinEdit(NamedTuple):
     ranged: str = ""  # takes ">=2022.2.1,<2024.1"; empty where no range can be written
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class RequiresPackage(Fact):
     """A package is installed or constrained. Facts are in reading order, and the span holds the version, if any."""
 
@@ -74,7 +74,7 @@ class RequiresPackage(Fact):
         return self.known and self.versions == ANY
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class InstallsFolder(Fact):
     """pip or uv builds and installs a local folder, as in `pip install -e .`."""
 
@@ -82,7 +82,7 @@ class InstallsFolder(Fact):
     isolated: bool = True  # False under --no-build-isolation
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class ConfiguresChannel(Fact):
     """`conda config` gives a channel to the later commands of its environment."""
 

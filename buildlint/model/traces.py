@@ -19,7 +19,7 @@ class RankText(NamedTuple):
     number: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class TraceRank(Fact):
     """The span is the rank in `distributedInfo`, or else the place where it belongs."""
 
@@ -32,7 +32,7 @@ class TraceRank(Fact):
     named: bool  # on the command line, not found in a folder
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class DamagedTrace(Fact):
     """The span is the first place with this kind of damage."""
 

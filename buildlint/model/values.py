@@ -69,6 +69,8 @@ class Word(NamedTuple):
     @property
     def setting(self) -> str:
         """The variable whose default makes up the whole word, if any."""
+        if len(self.pieces) == 1:
+            return self.pieces[0].setting
         filled = [piece for piece in self.pieces if piece.text] or self.pieces
         return filled[0].setting if filled and all(piece.setting == filled[0].setting for piece in filled) else ""
 
@@ -87,7 +89,7 @@ class Word(NamedTuple):
             if offset + len(piece.text) > start:
                 pieces.append(piece.part(max(start - offset, 0), end - offset))
             offset += len(piece.text)
-        return Word(self.text[start:end], tuple(pieces), self.when)
+        return make(Word, (self.text[start:end], tuple(pieces), self.when))
 
     def strip(self, characters: str | None = None) -> Word:
         stripped = self.text.strip(characters)
@@ -141,7 +143,7 @@ def plain(text: str, span: Span | None = None) -> Value:
 
 def unknown(span: Span | None = None) -> Value:
     """Text that cannot be known. Give it the span of its source, so that two tests of it agree."""
-    return (Piece(UNKNOWN, span),)
+    return plain(UNKNOWN, span)
 
 
 def word_of(value: Value, when: Condition = ALWAYS) -> Word:

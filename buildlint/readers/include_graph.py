@@ -4,7 +4,7 @@ import posixpath
 import re
 from functools import cached_property
 
-from buildlint.files.tree import Tree
+from buildlint.files.tree import Tree, resolve
 from buildlint.knowledge.cuda import header_part
 from buildlint.knowledge.headers import library_headers
 
@@ -31,6 +31,7 @@ class IncludeGraph:
         self._names: dict[str, list[bytes]] = {}
         self._definers: dict[bytes, list[str]] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
+        self._candidates: dict[str, list[str]] = {}
         self._distances: dict[tuple[str, ...], dict[str, int]] = {}
         self._includers: dict[str, dict[str | None, list[str]]] = {}  # by the name of a header, then its path
         for path in tree.of_kind("source"):
@@ -54,20 +55,23 @@ class IncludeGraph:
         return self._resolved[key]
 
     def _resolve(self, folder: str, name: str) -> str | None:
-        base = name.rpartition("/")[2]
-        namesakes = self.tree.by_name.get(base) or self.tree.by_name.get(f"{base}.in")
-        if not namesakes:
-            return None
-        beside = posixpath.normpath(posixpath.join(folder, name))
+        beside = resolve(folder, name)
         if beside in self._names:
             return beside
-        ending = f"/{name}".rpartition("./")[2].lstrip("/")
-        candidates = [path for path in namesakes if f"/{path}".removesuffix(".in").endswith(f"/{ending}")]
-        if header_part(name) == "legacy-header":
-            candidates = [path for path in candidates if header_part(path) == "legacy-header"]
+        candidates = self._ending_like(name)
         if len(candidates) > 1:
             return max(candidates, key=lambda path: (len(posixpath.commonprefix([path, f"{folder}/"])), -len(path)))
         return candidates[0] if candidates else None
+
+    def _ending_like(self, name: str) -> list[str]:
+        if name not in self._candidates:
+            base, ending = name.rpartition("/")[2], f"/{name}".rpartition("./")[2].lstrip("/")
+            namesakes = self.tree.by_name.get(base) or self.tree.by_name.get(f"{base}.in", [])
+            found = [path for path in namesakes if f"/{path}".removesuffix(".in").endswith(f"/{ending}")]
+            if found and header_part(name) == "legacy-header":
+                found = [path for path in found if header_part(path) == "legacy-header"]
+            self._candidates[name] = found
+        return self._candidates[name]
 
     @cached_property
     def library_includers(self) -> list[str]:
@@ -107,14 +111,16 @@ class IncludeGraph:
     def _includers_of(self, path: str) -> list[str]:
         base = path.rpartition("/")[2].removesuffix(".in")
         if base not in self._includers:
-            self._includers[base] = self._includers_of_namesakes(base)
+            if not (spellings := self._by_base_name.get(base.encode(errors="replace"))):
+                return []
+            self._includers[base] = self._includers_of_namesakes(base, spellings)
         return self._includers[base].get(path, [])
 
-    def _includers_of_namesakes(self, base: str) -> dict[str | None, list[str]]:
+    def _includers_of_namesakes(self, base: str, spellings: dict[bytes, list[str]]) -> dict[str | None, list[str]]:
         namesakes = self.tree.by_name.get(base, ())
         only = namesakes[0] if len(namesakes) == 1 and not header_part(base) else None
         found: dict[str | None, list[str]] = {}
-        for spelling, includers in self._by_base_name.get(base.encode(errors="replace"), {}).items():
+        for spelling, includers in spellings.items():
             name = spelling.decode(errors="replace")
             if only and f"/{only}".endswith(f"/{name}"):
                 found.setdefault(only, []).extend(includers)

@@ -50,12 +50,18 @@ _INSTALLS = (b"install", b"create", b" add ", b" update ", b"module ", b"spack "
 _BUILDS = (
     rb"\b[cg]?make\b|MAKE\b|setup\.py|(?:install|wheel)[^\n]{0,200} \W?[./]|git\+|-m build|\buv |meson|/configure|nvcc "
 )
+_NO_SCRIPT = r"(?![\w./-]{0,200}\.(?:py|json)(?!\S))"
+# Installs nothing but packages by name, none of which a rule knows.
+_PLAIN_INSTALL = (
+    r"(?m)^[ \t]*(?:python3? -m )?pip3? install"
+    r"(?: +(?:-[qU]|--upgrade|--user|(?!\S*(?i:mkl|torch|cuda|cmake|xformers))[A-Za-z][\w-]*(?:==[0-9.]+)?))+ *$"
+)
 _WORK = (
     r"\b(?:pip[0-9]?|conda|(?:micro)?mamba|pixi|poetry|uv)\b|PIP|CONDA|MAMBA|mkl|[Tt]orch[=<>~]"
     r"|docker|podman|apptainer|singularity|enroot|srun|sbatch|mpi|gcc|nv[cf]|[gc]\+\+|\bi?cc\b|CC\b|CXX\b|clang|fort"
     r"|_ENV|\.sh\b|DISTRIBUTED_DEBUG|spack|nvToolsExt|nvtx|MKL_|PGNCCL"
-    r"|\b(?:module|ml|source|eval|(?:ba|z)?sh|su|scl)\b|(?<![\w./])\./?[ \w]"
-    r"|(?:^|[;&|({]|\bthen|\bdo|\belse|sudo|time)\s*\"?(?:\$|[\w.-]*/)|\$\{?[@*]"
+    rf"|\b(?:module|ml|source|eval|(?:ba|z)?sh|su|scl)\b|(?<![\w./])\.(?:[/ ]|\w{_NO_SCRIPT})"
+    rf"|(?:^|[;&|({{]|\bthen|\bdo|\belse|sudo|time)\s*\"?(?:\$|[\w.-]*/{_NO_SCRIPT})|\$\{{?[@*]"
     r"|\b(?:apt|apt-get|dnf|yum|curl|wget|cp|ln|install)\b(?:[^\n]|\\\n){0,1000}?(?:\$|cuda|mkl)"
 )
 _LONG_TEXT = 20_000
@@ -132,6 +138,7 @@ def starts_build(text: bytes) -> bool:
 @lru_cache(maxsize=4096)  # many jobs run the same commands
 def does_work(text: str) -> bool:
     """False for commands that neither build nor install, nor run anything that may."""
+    text = re.sub(_PLAIN_INSTALL, "", text) if "pip" in text else text
     return bool(re.search(_WORK, text, re.MULTILINE)) or starts_build(text.encode(errors="replace"))
 
 

@@ -14,6 +14,7 @@ from buildlint.readers.yaml_nodes import Node
 _MAX_TOKENS = 200
 _PLACEHOLDER = re.compile(r"\$\{\{((?:(?!\$\{\{).){0,2000}?)\}\}", re.DOTALL)
 _TOKEN = re.compile(r"'(?:[^']|'')*'|[\w*-]+(?:\.[\w*-]+|\['[^']*'\])*|[=!<>]=|&&|\|\||\S")
+_PATH = re.compile(r" *([A-Za-z]+(?:\.[\w-]+)+) *")
 _TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
     "contains": lambda text, part: part.lower() in text.lower(),
     "startswith": lambda text, part: text.lower().startswith(part.lower()),
@@ -35,7 +36,15 @@ class Expressions:
         return self.fill(node.word, node.span)
 
     def fill(self, text: Word, place: Span) -> Value:
-        return filled(text, _PLACEHOLDER, lambda expression: _Evaluation(self, expression, place).result())
+        if "${{" not in text.text:
+            return text.pieces
+        return filled(text, _PLACEHOLDER, lambda expression: self._result(expression, place))
+
+    def _result(self, expression: Word, place: Span) -> Value:
+        if path := _PATH.fullmatch(expression.text):  # as most are
+            found = self.lookup(path[1].lower().split("."))
+            return unknown(expression.part(*path.span(1)).span() or place) if found is None else found
+        return _Evaluation(self, expression, place).result()
 
     def text(self, node: Node) -> str:
         return word_of(self.value(node)).text

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from dataclasses import replace
+from copy import copy
 
 from buildlint.model.conditions import Condition
 from buildlint.model.facts import Declares, Environment, Site
@@ -26,8 +26,8 @@ _COMMAS = re.compile(r"[,\s]+")
 
 def read_known_action(session: Session, step: Node, expressions: Expressions, when: Condition) -> None:
     action, inputs = step["uses"].text.partition("@")[0].lower(), step["with"]
-    here = replace(session, when=session.when & when)
-    here.workspace = session.workspace
+    here = copy(session)
+    here.when &= when
     if action in _VERSION_INPUTS:
         tool, key = _VERSION_INPUTS[action]
         _declare(here, tool, expressions.value(inputs[key]), step)

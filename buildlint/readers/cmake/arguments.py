@@ -47,17 +47,17 @@ class Argument(NamedTuple):
     @classmethod
     def of(cls, value: Value, quoted: bool) -> Argument:
         texts = []
-        for text, _, when, _ in value:
-            if when is not ALWAYS and text:
+        for piece in value:
+            if piece.when is not ALWAYS and piece.text:
                 return make(cls, (value, quoted, UNKNOWN, ALWAYS))
-            texts.append(text)
+            texts.append(piece.text)
         return make(cls, (value, quoted, "".join(texts), ALWAYS))
 
 
 def expand(token: Token, lookup: Lookup) -> Argument:
-    kind, span, text = token
+    kind, span, text = token.kind, token.span, token.text
     if kind == "bracket" or ("$" not in text and "\\" not in text and "@" not in text):
-        return make(Argument, (plain(text, span), kind != "unquoted", text, ALWAYS))
+        return make(Argument, ((make(Piece, (text, span, ALWAYS, "")),), kind != "unquoted", text, ALWAYS))
     if whole := _ONE_REFERENCE.fullmatch(text):
         return Argument.of(lookup("", whole[1], span), kind == "quoted")
     return Argument.of(expand_text(span, lookup), kind == "quoted")
@@ -119,7 +119,7 @@ def as_list(arguments: Sequence[Argument]) -> Value:
         is_there = quoted or (text and text != UNKNOWN) or len(value) > LONG_ROW
         present = when if is_there else when & is_filled(value)
         if (between := any_before & present) is not NEVER:
-            pieces.append(Piece(";", None, between))
+            pieces.append(make(Piece, (";", None, between, "")))
         pieces += under(value, when)
         any_before = ALWAYS if len(pieces) > LONG_ROW else any_before | present
     return tuple(pieces)
@@ -163,20 +163,31 @@ class Call:
         self.name = name
         self.span = span
         self.arguments = arguments
+        self._words: list[Word] | None = None
 
     def text(self, index: int) -> str:
-        return self.arguments[index].text if -len(self.arguments) <= index < len(self.arguments) else ""
+        try:
+            return self.arguments[index].text
+        except IndexError:
+            return ""
 
     def value(self, index: int) -> Value:
         return self.arguments[index].value if index < len(self.arguments) else ()
 
     def has(self, keyword: str) -> bool:
-        return any(argument.text == keyword for argument in self.arguments)
+        return keyword in [argument.text for argument in self.arguments]
 
-    @cached_property
+    @property
     def words(self) -> list[Word]:
         """Every element of every argument."""
-        return [word for argument in self.arguments for word in elements(under(argument.value, argument.when))]
+        if self._words is None:
+            self._words = []
+            for value, _, text, when in self.arguments:
+                if len(value) == 1 and text and text != UNKNOWN and ";" not in text and when is not NEVER:
+                    self._words.append(make(Word, (text, value, when)))
+                else:
+                    self._words += elements(under(value, when))
+        return self._words
 
     @cached_property
     def items(self) -> list[Argument]:

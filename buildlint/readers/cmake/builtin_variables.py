@@ -22,9 +22,10 @@ _EVERYWHERE = {
     "CMAKE_CUDA_COMPILER_ID": "NVIDIA",
     "CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES": _INCLUDE,
 }
-_FLAGS = (
-    "UNIX LINUX APPLE WIN32 MSVC MSVC_IDE MINGW CYGWIN MSYS ANDROID IOS XCODE EMSCRIPTEN BORLAND WATCOM WINCE QNX BSD"
-)
+_FLAGS = {
+    "UNIX", "LINUX", "APPLE", "WIN32", "MSVC", "MSVC_IDE", "MINGW", "CYGWIN", "MSYS", "ANDROID", "IOS", "XCODE",
+    "EMSCRIPTEN", "BORLAND", "WATCOM", "WINCE", "QNX", "BSD",
+}  # fmt: skip
 _PLATFORMS: dict[Platform, tuple[str, str, str, str, str]] = {
     # true flags, system, compiler, shared library suffix, CMAKE_DL_LIBS
     "linux": ("UNIX LINUX", "Linux", "GNU", ".so", "dl"),
@@ -118,7 +119,7 @@ def initial_variables(reading: Reading) -> dict[str, Value]:
 
 def is_platform_flag(name: str) -> bool:
     """Such a variable is unset on other platforms, and no user would set it."""
-    return name.removeprefix("CMAKE_HOST_") in _FLAGS.split() or name.startswith("CMAKE_COMPILER_IS_")
+    return name.removeprefix("CMAKE_HOST_") in _FLAGS or name.startswith("CMAKE_COMPILER_IS_")
 
 
 def package_variables(reading: Reading, package: str) -> dict[str, Value]:

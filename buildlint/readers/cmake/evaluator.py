@@ -40,6 +40,7 @@ class Evaluator(State):
         self.steps = 0
         self._running: list[object] = []  # the files and definitions that are being run
         self._costs: dict[Command, tuple[int, int]] = {}  # the calls of each definition so far, and their steps
+        self._passive: dict[Command, bool] = {}
         self._returned = NEVER
         self._broken = NEVER
 
@@ -100,7 +101,7 @@ class Evaluator(State):
                 return
             name = command.name
             self._spend(1)
-            if name in _PASSIVE and command.names_inside <= _PASSIVE and name not in self.definitions:
+            if name in _PASSIVE and name not in self.definitions and self._is_passive(command):
                 continue
             if name == "if":
                 self._if(command)
@@ -108,6 +109,14 @@ class Evaluator(State):
                 _CONTROL[name](self, command)
             else:
                 self.dispatch(self._expanded(command))
+
+    def _is_passive(self, command: Command) -> bool:
+        """Whether neither it nor any command in its block changes something that we follow."""
+        if command.name not in _PASSIVE or (command.name == "message" and "_ERROR" in command.inside.text[:40]):
+            return False
+        if command not in self._passive:
+            self._passive[command] = all(map(self._is_passive, (*command.body, *command.branches)))
+        return self._passive[command]
 
     def _spend(self, steps: int) -> None:
         self.steps += steps
@@ -121,7 +130,7 @@ class Evaluator(State):
             pieces += len(argument.value)
             if argument.text or argument.quoted:
                 arguments.append(argument)
-        self._spend(pieces // 10)
+        self.steps += pieces // 10
         return Call(command.name, command.span, arguments)
 
     def dispatch(self, call: Call) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Hashable
 from functools import cached_property
+from typing import NamedTuple
 
 from buildlint.files.kinds import kind_of
 from buildlint.files.tree import PROJECT_ROOT
@@ -14,9 +15,22 @@ LONG_LIST = 16
 FILES_OF_A_KIND = 4
 
 _COMMENT_OR_REFERENCE = re.compile(r"#.*|\$\{\w*\}")
-_NAME_PART = re.compile(r"[A-Za-z0-9]+")
-_FILE_NAME = re.compile(rb"[\w.+-]{1,200}")
 _FAR = 1000  # steps of #include
+
+
+def _blanking(kept: bytes) -> bytes:
+    """A table that turns ASCII punctuation into blanks. Splitting at those is far quicker than a pattern."""
+    return bytes(code if code > 127 or chr(code).isalnum() or code in kept else ord(" ") for code in range(256))
+
+
+_TO_WORDS, _TO_FILE_NAMES = _blanking(b""), _blanking(b"_.+-")
+
+
+class _PlainFile(NamedTuple):
+    name: bytes
+    suffix: bytes
+    words: list[bytes]  # of its path
+    distance: int  # from the headers that need a C++ standard
 
 
 class FileLists:
@@ -25,8 +39,8 @@ class FileLists:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._graph = sources.reading.includes
-        self._ranks: dict[tuple[str, str], int | None] = {}
-        self._words: dict[str, frozenset[str]] = {}
+        self._plain_files: dict[tuple[str, str], _PlainFile | None] = {}
+        self._words: dict[str, frozenset[bytes]] = {}
 
     def thinned(self, folder: str, items: list[Word], code: str, keeps_named: bool = False) -> list[Word]:
         """A few plain files of each kind, and all other items. `code` is what goes through the list.
@@ -36,28 +50,34 @@ class FileLists:
         if len(items) <= LONG_LIST:
             return items
         if code not in self._words:
-            self._words[code] = frozenset(_NAME_PART.findall(_COMMENT_OR_REFERENCE.sub(" ", code)))
+            self._words[code] = frozenset(_words_of(_COMMENT_OR_REFERENCE.sub(" ", code)))
         words, named = self._words[code], self._named_files if keeps_named else ()
         alike: dict[Hashable, list[tuple[int, bool, int]]] = {}
-        for index, (name, _, when) in enumerate(items):
-            rank = self._rank(folder, name)
-            if rank is not None and not (named and name.rpartition("/")[2].encode(errors="replace") in named):
-                kind = name.rpartition(".")[2], words.intersection(_NAME_PART.findall(name.removeprefix(PROJECT_ROOT)))
-                alike.setdefault(kind, []).append((rank, when is not ALWAYS, index))
-        unknowns = [index for index in range(LONG_LIST, len(items)) if not items[index].text.strip(UNKNOWN)]
-        spare = {index for files in alike.values() for *_, index in sorted(files)[FILES_OF_A_KIND:]}.union(unknowns)
+        unknowns = []
+        for index, item in enumerate(items):
+            key = folder, item.text
+            file = self._plain_files[key] if key in self._plain_files else self._plain_file(*key)
+            if file and file.name not in named:
+                kind = file.suffix, words.intersection(file.words)
+                alike.setdefault(kind, []).append((file.distance, item.when is not ALWAYS, index))
+            elif index >= LONG_LIST and not item.text.strip(UNKNOWN):
+                unknowns.append(index)
+        spare = {file[-1] for files in alike.values() for file in sorted(files)[FILES_OF_A_KIND:]}.union(unknowns)
         kept = [item for index, item in enumerate(items) if index not in spare]
         # One unknown item stands for all the later ones.
         return kept + [items[index]._replace(when=ALWAYS) for index in unknowns[:1]]
 
-    def _rank(self, folder: str, name: str) -> int | None:
-        """How far a plain file is from the headers that need a C++ standard. None for any other item."""
-        if (folder, name) not in self._ranks:
-            kind, path = kind_of(name), self._sources.find(folder, name)
-            is_file = kind in ("source", "python") or (kind is None and path is not None and "nv" not in name)
-            is_plain = is_file and path not in self._leading_to_nvtx
-            self._ranks[folder, name] = self._library_distances.get(path or "", _FAR) if is_plain else None
-        return self._ranks[folder, name]
+    def _plain_file(self, folder: str, text: str) -> _PlainFile | None:
+        """None for an item that may be something else, or from which #include lines lead to NVTX or the hash macro."""
+        name, path, file = text.rpartition("/")[2], self._sources.find(folder, text), None
+        kind = kind_of(name)
+        is_file = kind in ("source", "python") or (kind is None and path is not None and "nv" not in name)
+        if is_file and path not in self._leading_to_nvtx:
+            distance = self._library_distances.get(path or "", _FAR) if kind == "source" else _FAR
+            encoded, words = name.encode(errors="replace"), _words_of(text.removeprefix(PROJECT_ROOT))
+            file = _PlainFile(encoded, encoded.rpartition(b".")[2], words, distance)
+        self._plain_files[folder, text] = file
+        return file
 
     @cached_property
     def _leading_to_nvtx(self) -> Collection[str]:
@@ -71,4 +91,8 @@ class FileLists:
     def _named_files(self) -> set[bytes]:
         """A file that the project names may be given flags of its own."""
         tree = self._graph.tree
-        return set(_FILE_NAME.findall(b"\n".join(map(tree.data, tree.of_kind("cmake")))))
+        return set(b" ".join(map(tree.data, tree.of_kind("cmake"))).translate(_TO_FILE_NAMES).split())
+
+
+def _words_of(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_TO_WORDS).split()

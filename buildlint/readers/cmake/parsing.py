@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -13,14 +12,14 @@ from buildlint.model.source import SourceFile, Span, make
 
 MAX_NESTING = 100
 
-_GAP = re.compile(r"\s*(?:#(?!\[=*\[)[^\n]*\s*)*")
-_COMMAND_START = re.compile(r"([A-Za-z_@][\w@]*)[ \t]*\(")
+_GAP = r"\s*(?:#(?!\[=*\[)[^\n]*\s*)*"
 _PLAIN = r"""[^()"#\\\[]*"""
 _QUOTED = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 # Most commands have no inner parentheses or brackets, and end at the first ")" outside quotes and comments.
-_SIMPLE_ARGUMENTS = re.compile(rf"{_PLAIN}(?:(?:{_QUOTED}|#(?!\[)[^\n]*\n|\\.){_PLAIN})*\)", re.DOTALL)
-_BARE_WORDS = re.compile(_PLAIN)
-_WORD = re.compile(r"\S+")
+_SIMPLE_ARGUMENTS = rf"{_PLAIN}(?:(?:{_QUOTED}|#(?!\[)[^\n]*\n|\\.){_PLAIN})*\)"
+_NEXT = re.compile(rf"{_GAP}(?:(?P<opening>(?P<name>[A-Za-z_@][\w@]*)[ \t]*\()(?:{_SIMPLE_ARGUMENTS})?)?", re.DOTALL)
+_WORDS_APART = re.compile(rf'{_PLAIN}(?:(?<!\S)"[^"\\]*"(?!\S){_PLAIN})*')
+_WORD = re.compile(r'(\s*)("[^"]*"|\S+)')
 _TOKEN = re.compile(
     rf"""\s*(?:(?P<opening>\#?\[=*\[)|(?P<comment>\#[^\n]*)|(?P<parenthesis>[()])|(?P<quoted>{_QUOTED})"""
     rf"""|(?P<unquoted>(?:\$\(\w*\)|[^\s()\#"\\]|\\.)(?:\$\(\w*\)|[^\s()\#"\\$]+|\$|\\.|"[^"\\\n()\#]*")*))""",
@@ -47,29 +46,36 @@ class Token(NamedTuple):
     text: str
 
 
-@dataclass(eq=False)
 class Command:
-    name: str  # in lower case
-    span: Span
-    inside: Span  # between the parentheses
-    body: list[Command] = field(default_factory=list)
-    branches: list[Command] = field(default_factory=list)  # the elseif() and else() of an if()
+    def __init__(self, name: str, span: Span, inside: Span) -> None:
+        self.name = name  # in lower case
+        self.span = span
+        self.inside = inside  # between the parentheses
+        self.body: list[Command] = []
+        self.branches: list[Command] = []  # the elseif() and else() of an if()
+        self._tokens: list[Token] | None = None
 
-    @cached_property
+    @property
     def tokens(self) -> list[Token]:
-        file, start, end = self.inside
-        if _BARE_WORDS.fullmatch(file.text, start, end):
-            words = _WORD.finditer(file.text, start, end)
-            return [make(Token, ("unquoted", make(Span, (file, *word.span())), word[0])) for word in words]
-        return [make(Token, (kind, span, span.text)) for kind, span in _tokens(file, start)]
+        if self._tokens is None:  # cached_property takes a lock, at more than the cost of a short command
+            self._tokens = self._tokenised()
+        return self._tokens
 
-    @cached_property
-    def names_inside(self) -> frozenset[str]:
-        """The commands in this block, at any depth. A message that stops the build counts as `message!`."""
-        names = {f"{self.name}!" if self.name == "message" and "_ERROR" in self.inside.text[:40] else self.name}
-        for command in (*self.body, *self.branches):
-            names |= command.names_inside
-        return frozenset(names)
+    def _tokenised(self) -> list[Token]:
+        file, start, end = self.inside
+        inside = file.text[start:end].rstrip()
+        if not _WORDS_APART.fullmatch(inside):
+            return [make(Token, (kind, span, span.text)) for kind, span in _tokens(file, start)]
+        tokens = []
+        for gap, text in _WORD.findall(inside):
+            start += len(gap)
+            end = start + len(text)
+            if text[0] == '"':
+                tokens.append(make(Token, ("quoted", make(Span, (file, start + 1, end - 1)), text[1:-1])))
+            else:
+                tokens.append(make(Token, ("unquoted", make(Span, (file, start, end)), text)))
+            start = end
+        return tokens
 
     @cached_property
     def outputs(self) -> set[str]:
@@ -117,12 +123,14 @@ def parse(file: SourceFile) -> list[Command]:
 
 def _commands(file: SourceFile) -> Iterator[Command]:
     text, position = file.text, 0
-    while (gap := _GAP.match(text, position)) and (position := gap.end()) < len(text):
-        if start := _COMMAND_START.match(text, position):
-            simple = _SIMPLE_ARGUMENTS.match(text, start.end())
-            end = simple.end() if simple else _end_of_arguments(file, start.end())
-            yield Command(start[1].lower(), make(Span, (file, position, end)), make(Span, (file, start.end(), end - 1)))
-            position = end
+    while match := _NEXT.match(text, position):
+        position = match.end()
+        if name := match["name"]:
+            start, inside = match.span("opening")
+            position = position if position > inside else _end_of_arguments(file, inside)
+            yield Command(name.lower(), make(Span, (file, start, position)), make(Span, (file, inside, position - 1)))
+        elif position == len(text):
+            return
         elif text.startswith("#[", position):
             position = _bracket(file, position)[1]
         elif placeholder := _TEMPLATE_LINE.match(text, position):

@@ -8,7 +8,7 @@ from buildlint.knowledge.cmake import cmake_has
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of, constant
 from buildlint.model.source import Span
 from buildlint.model.toolchain import NvtxPart
-from buildlint.model.values import UNKNOWN, Piece, Value, Word, alternatives, is_filled, plain, under, unknown
+from buildlint.model.values import UNKNOWN, Piece, Value, Word, alternatives, is_filled, plain, under, unknown, word_of
 from buildlint.model.versions import padded, parse_version
 from buildlint.readers.cmake.arguments import Argument, elements
 from buildlint.readers.cmake.state import HANDLERS, State
@@ -19,6 +19,7 @@ from buildlint.readers.reading import Reading
 
 _TRUE = {"1", "ON", "YES", "TRUE", "Y"}
 _FALSE = {"", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"}
+_CONSTANTS = _TRUE | _FALSE
 _NUMBER = re.compile(r"\s*-?[0-9]+(?:\.[0-9]*)?")
 _ORDERS = {
     "LESS": operator.lt,
@@ -134,6 +135,9 @@ class _Test:
         return self.tokens[self.position - 1]
 
     def alone(self, operand: Argument) -> Condition:
+        if operand.text.isidentifier() and not operand.quoted and operand.text.upper() not in _CONSTANTS:  # as most are
+            span = word_of(operand.value).span() or self.span
+            return truth(self.reading, self.state.get(operand.text, span), self.span)
         result = NEVER
         for word in alternatives(operand.value):
             if not word.text.strip(UNKNOWN) or word.text.upper() in _TRUE or not is_true(word.text):

@@ -33,6 +33,8 @@ class _Assignment(Variable):
     """Set under a condition. Most are read only under that condition, so old and new are merged on demand."""
 
     __slots__ = ("_merged", "_new", "_old", "_unmerged", "_when")
+    _when: Condition
+    _old: Variable
 
     def __init__(self, when: Condition, new: Value, old: Variable) -> None:
         self.defined = old.defined | when

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from buildlint.model.errors import Unreadable
-from buildlint.model.source import SourceFile, Span
+from buildlint.model.source import SourceFile, Span, make
 from buildlint.model.values import Piece, Value
 
 MAX_LENGTH = 1_000_000  # characters; a syntax tree takes up to 500 times the memory of its text
@@ -38,14 +38,14 @@ class Script:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, 0, *(match.end() for match in re.finditer("[\r\n]", self.source.text)), len(self.source.text)]
+        return [0, 0, *map(re.Match.end, re.finditer("[\r\n]", self.source.text)), len(self.source.text)]
 
     def span(self, node: ast.expr | ast.stmt) -> Span:
         if self.source.text.isascii() and node.end_lineno is not None and node.end_col_offset is not None:
             starts = self._line_starts
             start, end = starts[node.lineno] + node.col_offset, starts[node.end_lineno] + node.end_col_offset
             if 0 <= start <= end <= starts[-1]:
-                return Span(self.source, start, end)
+                return make(Span, (self.source, start, end))
         start = self._offset(node.lineno, node.col_offset)
         end = self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
         return Span(self.source, start, max(start, end))

@@ -48,6 +48,7 @@ SETTINGS = {*HOST_FLAGS, *_NVCC_FLAGS, *_CMAKE_ENVIRONMENT, "TORCH_CUDA_ARCH_LIS
 _CMAKE_FLAGS = re.compile(
     r"CMAKE_(C|CXX|CUDA|(?:EXE|SHARED|MODULE)_LINKER)_(?:FLAGS(?:_RELEASE|_INIT)?|STANDARD_LIBRARIES)"
 )
+_SET = re.compile(rb"\n(?i:set)\s*\(\s*(\w+)\s([^)]*)")
 _DEFINITION = re.compile(r"(\w+)(?::\w+)?=")
 
 
@@ -180,8 +181,9 @@ def _replaces(lists: bytes, name: str) -> bool:
     """Whether a CMakeLists.txt sets a variable anew, whatever the cache holds."""
     if name.encode() not in lists:
         return False
-    setting = re.search(rb"^set\s*\(\s*%b\s([^)]*)" % name.encode(), lists, re.MULTILINE | re.IGNORECASE)
-    if not setting or name.encode() in setting[1] or (b"CACHE" in setting[1] and b"FORCE" not in setting[1]):
+    lists = b"\n" + lists
+    setting = next((match for match in _SET.finditer(lists) if match[1] == name.encode()), None)
+    if not setting or name.encode() in setting[2] or (b"CACHE" in setting[2] and b"FORCE" not in setting[2]):
         return False
     before = lists[: setting.start()].lower()
     is_guarded = len(re.findall(rb"^\s*if\s*\(", before, re.MULTILINE)) > before.count(b"endif")

@@ -111,7 +111,8 @@ def _shares_the_build(project: Project, fact: IncludesHeader) -> bool:
 def _runs_hipify(project: Project) -> bool:
     """The build calls PyTorch's hipify itself, on sources that we cannot tell."""
     scripts = (path for name in ("CMakeLists.txt", "setup.py") for path in project.tree.by_name.get(name, ()))
-    return any(_HIPIFY_CALL.search(project.tree.data(path)) for path in scripts if not project.is_vendored(path))
+    texts = (project.tree.data(path) for path in scripts if not project.is_vendored(path))
+    return any(b"hipify(" in text and _HIPIFY_CALL.search(text) for text in texts)
 
 
 def _check_movable(project: Project, standards: Standards, fact: IncludesHeader, runs_hipify: bool) -> None:

@@ -31,7 +31,8 @@ _TEST_TOKEN = re.compile(r'"[^"]*"|[()]|[^\s()]+')
 def _set(state: State, call: Call) -> None:
     name, values = call.text(0), call.arguments[1:]
     texts = [value.text for value in values[-4:]]
-    _note_watched(state, call, values[0].value if values else ())
+    if name in _WATCHED_VARIABLES:
+        _note_watched(state, call, call.value(1))
     if name.startswith("ENV{"):
         state.environment.set(name[4:-1], as_list(values[:1]), state.when)
     elif texts[-1:] == ["PARENT_SCOPE"]:
@@ -70,13 +71,14 @@ def _unset(state: State, call: Call) -> None:
 
 @command("option")
 def _option(state: State, call: Call) -> None:
-    _note_watched(state, call, call.value(2))
+    if call.text(0) in _WATCHED_VARIABLES:
+        _note_watched(state, call, call.value(2))
     _offer(state, call, as_list(call.arguments[2:3]))
 
 
 def _note_watched(state: State, call: Call, value: Value) -> None:
     name = call.text(0).removeprefix("ENV{").removesuffix("}")
-    if call.text(0) in _WATCHED_VARIABLES and name not in state.reading.defines:
+    if name not in state.reading.defines:
         span = word_of(call.value(0)).span() or call.span
         for word in alternatives(value):
             how: Literal["cmake", "environment"] = "cmake" if name == call.text(0) else "environment"

@@ -48,6 +48,7 @@ _STOCK_MODULES = {
     "BuildlintCheck.cmake": "buildlint_check",
     "CPM.cmake": "cpmaddpackage",
 }
+_FIND_CUDA_SCRIPTS = ("run_nvcc", "parse_cubin", "make2cmake")  # in a folder beside it
 _STANDARD_ARGS_KEYWORDS = (
     "FOUND_VAR",
     "REQUIRED_VARS",
@@ -69,6 +70,8 @@ def run_stock_module(state: State, path: str, commands: list[Command]) -> bool:
         return False
     if name.startswith("FindCUDA"):
         _found(state, name.removeprefix("Find").removesuffix(".cmake"), ALWAYS)
+        helpers = (path.removesuffix(".cmake") + f"/{script}.cmake" for script in _FIND_CUDA_SCRIPTS)
+        state.sources.claimed.update(helpers)
     return True
 
 
