@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from functools import cache
 from typing import NamedTuple
 
 _GIT_SECONDS = 60
@@ -47,22 +48,41 @@ def _git_entries(folder: str) -> dict[str, bool]:
     environment = {
         name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     }
-    command = [*git, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", "--others", "--exclude-standard"]
+    command = [*git, "ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"]
     try:
         run = subprocess.run(command, capture_output=True, env=environment, timeout=_GIT_SECONDS, check=True)
     except (OSError, subprocess.SubprocessError):
         return {}
     entries: dict[str, bool] = {}
     untracked = []
+    names_in = cache(lambda inner: _names_in(os.path.join(folder, inner)))
     for entry in os.fsdecode(run.stdout).split("\0")[:-1]:
-        if entry.startswith("? "):
+        if entry[0] == "?":
             untracked.append(entry[2:])
-        elif entry.startswith("R "):  # follows the file's own entry
-            entries.pop(entry.partition("\t")[2], None)
-        else:
-            entries[entry.partition("\t")[2].rstrip("/")] = entry.startswith(_GITLINK_MODE, 2)
+            continue
+        path = entry.partition("\t")[2].rstrip("/")
+        inner, _, name = path.rpartition("/")
+        # Listing each folder is quicker than git's own search for deleted files. S is for a sparse checkout.
+        if name in names_in(inner) or entry[0] == "S" or not _is_deleted(os.path.join(folder, path)):
+            entries[path] = entry.startswith(_GITLINK_MODE, 2)
     generated = tuple(_generated_folders(untracked))
     return entries | {path.rstrip("/"): path.endswith("/") for path in untracked if not path.startswith(generated)}
+
+
+def _names_in(folder: str) -> set[str]:
+    try:
+        return set(os.listdir(folder))
+    except OSError:
+        return set()
+
+
+def _is_deleted(path: str) -> bool:
+    """A file in a folder that we may not read is still there, and is reported as unreadable."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def _generated_folders(untracked: list[str]) -> set[str]:

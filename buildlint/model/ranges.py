@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from buildlint.model.versions import Version
 
@@ -86,5 +87,6 @@ def exactly(version: Version) -> VersionRange:
     return VersionRange(((_point(version), _just_after(version)),))
 
 
+@lru_cache(maxsize=256)
 def starting_with(prefix: Version) -> VersionRange:
     return at_least(prefix) & below((*prefix[:-1], prefix[-1] + 1)) if prefix else ANY

@@ -32,6 +32,7 @@ class IncludeGraph:
         self._definers: dict[bytes, list[str]] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._candidates: dict[str, list[str]] = {}
+        self._included: dict[str, list[str | None]] = {}
         self._distances: dict[tuple[str, ...], dict[str, int]] = {}
         self._includers: dict[str, dict[str | None, list[str]]] = {}  # by the name of a header, then its path
         for path in tree.of_kind("source"):
@@ -95,18 +96,24 @@ class IncludeGraph:
                         pending.append(includer)
         return self._distances[goals]
 
-    def nearest(self, start: str, goals: set[str]) -> list[str]:
+    def nearest(self, start: str, goals: list[str]) -> list[str]:
         """The goals that #include lines lead to from a file, nearest first."""
-        leads = self.distances(*sorted(goals))
+        leads = self.distances(*goals)
         found = {start: None}
         pending = [start]
         for path in pending:  # grows as it goes
-            for name in self._names.get(path, ()) if len(pending) < MAX_FILES_SEARCHED else ():
-                included = self.resolve(path, name.decode(errors="replace"))
+            for included in self._included_by(path) if len(pending) < MAX_FILES_SEARCHED else ():
                 if included in leads and included not in found:
                     found[included] = None
                     pending.append(included)
-        return [path for path in pending if path in goals]
+        return [path for path in pending if leads.get(path) == 0]
+
+    def _included_by(self, path: str) -> list[str | None]:
+        if path not in self._included:
+            self._included[path] = [
+                self.resolve(path, name.decode(errors="replace")) for name in self._names.get(path, ())
+            ]
+        return self._included[path]
 
     def _includers_of(self, path: str) -> list[str]:
         base = path.rpartition("/")[2].removesuffix(".in")

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from buildlint.model.conditions import ALWAYS
 from buildlint.model.errors import Unreadable
-from buildlint.model.source import SourceFile, Span
-from buildlint.model.values import Piece, Value, Word, word_of
+from buildlint.model.source import SourceFile, Span, make
+from buildlint.model.values import Piece, Value, Word
 
 MAX_DEPTH = 64
 MAX_ALIASED_NODES = 1_000_000  # that aliases add to a document, were each written out
@@ -63,7 +64,7 @@ class Node:
 
     @property
     def word(self) -> Word:
-        return word_of(self.value)
+        return make(Word, (self.text, self.value, ALWAYS))
 
     @property
     def value(self) -> Value:
@@ -155,7 +156,7 @@ def _scalar(file: SourceFile, event: Any) -> Node:
         start = properties.end()
     if not event.style and event.value in ("", "~", "null"):
         return Node("null", Span(file, start, end))
-    node = Node("scalar", Span(file, start, end), event.tag or "")
+    node = Node("scalar", make(Span, (file, start, end)), event.tag or "")
     node.text, node.style = event.value, event.style or ""
     return node
 

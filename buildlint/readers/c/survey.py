@@ -103,7 +103,7 @@ class Survey:
                 self._visit_nearest(build, self.graph.library_includers)
 
     def _visit_nearest(self, build: Build, goals: list[str]) -> None:
-        for path in self.graph.nearest(build.path, set(goals))[:MAX_LIBRARY_INCLUDERS]:
+        for path in self.graph.nearest(build.path, goals)[:MAX_LIBRARY_INCLUDERS]:
             self._visit(build, path)
 
     def _visit(self, build: Build, path: str) -> bool:

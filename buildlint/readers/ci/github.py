@@ -164,8 +164,7 @@ class _Workflows:
         triggers = root["on"]
         inputs = {**_defaults(triggers["workflow_dispatch"]), **_defaults(triggers["workflow_call"]), **given}
         for job in root["jobs"].entries.values():
-            text = text_of(job, root["env"], triggers)
-            if not (depth or matters(self.reading.tree, text) or any(name in text for name in self.called)):
+            if not depth and not self._matters(text_of(job, root["env"], triggers)):
                 continue
             done: list[tuple[Variant, set[str]]] = []
             for variant in _variants(job["strategy"]["matrix"]):
@@ -176,6 +175,9 @@ class _Workflows:
                 scope = _Scope(session, inputs, variant, depth=depth)
                 self._job(root, job, scope)
                 done.append((variant or {}, scope.read_keys))
+
+    def _matters(self, job: bytes) -> bool:
+        return any(name in job for name in self.called) or matters(self.reading.tree, job)
 
     def _job(self, root: Node, job: Node, scope: _Scope) -> None:
         session, expressions = scope.session, scope.expressions

@@ -8,7 +8,7 @@ from buildlint.model.values import UNKNOWN
 from buildlint.readers.cmake.parsing import Command, parse
 from buildlint.readers.reading import Reading
 
-_DEFINITION = re.compile(rb"(?:function|macro|FUNCTION|MACRO)[ \t]*\(\s*(\w+)")
+_DEFINITIONS = [re.compile(rb"%b[ \t]*\(\s*(\w+)" % keyword) for keyword in (b"function", b"macro")]
 
 
 class Sources:
@@ -61,6 +61,7 @@ class Sources:
     def _definers(self) -> dict[str, list[str]]:
         definers: dict[str, list[str]] = {}
         for path in self.reading.tree.of_kind("cmake"):
-            for name in set(_DEFINITION.findall(self.reading.tree.data(path))):
-                definers.setdefault(name.decode().lower(), []).append(path)
+            text = self.reading.tree.data(path).lower()
+            for name in {name for pattern in _DEFINITIONS for name in pattern.findall(text)}:
+                definers.setdefault(name.decode(), []).append(path)
         return definers

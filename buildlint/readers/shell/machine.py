@@ -60,16 +60,18 @@ def for_each_cuda(reading: Reading, spell: Callable[[Version], str]) -> Value:
 
 @cache
 def _each_release() -> list[tuple[Version, Condition]]:
-    versions = [release.version for release in cuda_releases()][-MAX_ALTERNATIVES:]
-    cases, remaining = [], ALWAYS
-    for version in reversed(versions[1:]):
-        cases.append((version, remaining & (in_use := _is_release(version))))
-        remaining &= ~in_use
-    return [*cases, (versions[0], remaining)]
+    return _halved([release.version for release in cuda_releases()][-MAX_ALTERNATIVES:])
 
 
-def _is_release(version: Version) -> Condition:
-    return where(f"cuda is {dotted(version)}", lambda toolchain: cuda_release(toolchain.cuda).version == version)
+def _halved(versions: list[Version]) -> list[tuple[Version, Condition]]:
+    """Each version, newest first, with the condition that it is in use. Halving keeps the conditions short."""
+    if len(versions) == 1:
+        return [(versions[0], ALWAYS)]
+    middle = len(versions) // 2
+    older, newer, first = _halved(versions[:middle]), _halved(versions[middle:]), versions[middle]
+    is_newer = where(f"cuda is at least {dotted(first)}", lambda tools: cuda_release(tools.cuda).version >= first)
+    halves = (newer, is_newer), (older, ~is_newer)
+    return [(version, when & in_half) for half, in_half in halves for version, when in half]
 
 
 def follows_toolkit(word: Word) -> bool:

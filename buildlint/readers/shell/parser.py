@@ -86,6 +86,8 @@ class _Parser(Lexer):
         if self.at >= self.end or (closers and self._keyword() in closers):
             return None
         links = [("", self._pipeline())]
+        if self.peek("\n") and not self.here_documents:
+            return links[0][1]
         while operator := self.take(_AND_OR):
             self._skip_lines()
             links.append((operator[0], self._pipeline()))
@@ -273,10 +275,14 @@ class _Parser(Lexer):
         while True:
             if takes_assignments and (match := self.take(_ASSIGNMENT)):
                 assignments.append(self._assignment(match))
-            elif tokens and (word := self.take(_PLAIN_WORD)):
-                at, end = word.span(1)
+            elif word := _PLAIN_WORD.match(self.text, self.at, self.end):
+                if not tokens:
+                    takes_assignments = word[1] in DECLARATIONS
+                (at, end), self.at = word.span(1), word.end()
                 tokens.append(make(Token, (at, end, [make(Literal, (at, end, False))])))
                 continue
+            elif self.peek(("\n", ";")):
+                break
             elif not self._redirection(redirections):
                 token = self.token()
                 if not token.parts:
@@ -288,7 +294,7 @@ class _Parser(Lexer):
             self.take(_BLANKS)
         if end == start:
             raise self._unexpected()
-        return Simple(start, end, assignments, tokens, redirections)
+        return make(Simple, (start, end, assignments, tokens, redirections))
 
     def _assignment(self, match: re.Match[str]) -> Assignment:
         value: Token | list[Token]
