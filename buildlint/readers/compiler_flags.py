@@ -69,7 +69,11 @@ def compiler_driver(program: str) -> Driver | None:
 def read_flags(reading: Reading, words: Sequence[Word], site: Site, driver: Driver, when: Condition = ALWAYS) -> None:
     """Adds the facts of one command line, given without its program. Sources are relative to the target's folder."""
     arguments: dict[str, list[Word]] = {}
-    for option, argument in _options(word.only_if(when) for word in words):
+    for option, argument in _options(words):
+        if option == "input" and "." not in argument.text and "*" not in argument.text:
+            continue
+        if (argument := argument.only_if(when)).when is NEVER:
+            continue
         arguments.setdefault(option, []).append(argument)
         if option in ("define", "undefine"):
             read_definition(reading, argument, site, undefine=option == "undefine")
@@ -151,7 +155,8 @@ def _options(words: Iterable[Word]) -> Iterator[tuple[str, Word]]:
             if (both := when & word.when) is not NEVER:
                 yield from _with_argument(option, Word(word.text, word.pieces, both))
                 free &= ~when
-        waiting = [(option, left) for option, when in waiting if (left := when & ~word.when) is not NEVER][-8:]
+        if waiting:
+            waiting = [(option, left) for option, when in waiting if (left := when & ~word.when) is not NEVER][-8:]
         if free is NEVER:
             continue
         word = word if free is word.when else Word(word.text, word.pieces, free)

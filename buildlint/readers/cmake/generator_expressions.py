@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from buildlint.model.conditions import NEVER, Condition, all_of, any_of, constant
 from buildlint.model.errors import Unreadable
 from buildlint.model.source import Span
-from buildlint.model.values import Piece, Value, alternatives, choose, join, plain, under, unknown
+from buildlint.model.values import Piece, Value, alternatives, choose, join, plain, under, unknown, word_of
 from buildlint.readers.cmake.arguments import elements
 from buildlint.readers.cmake.predicates import ordered, target_exists, truth
 from buildlint.readers.cmake.state import State
@@ -32,7 +32,7 @@ _COMMA = plain(",")
 
 
 def has_expression(value: Value) -> bool:
-    return any("$<" in piece.text for piece in value)
+    return "$<" in word_of(value).text
 
 
 def generate(state: State, value: Value, use: Span, language: str = "") -> Value:

@@ -22,6 +22,9 @@ class Variable:
     def value(self) -> Value:
         return self._value
 
+    def is_set_under(self, reached: Condition) -> bool:
+        return self.defined is ALWAYS or reached.implies(self.defined)
+
     def seen_from(self, reached: Condition) -> Value:
         """A long value is left as it is: simplifying it would cost more than it saves."""
         if reached is not self._seen_from and len(self._value) <= LONG_ROW:
@@ -51,9 +54,13 @@ class _Assignment(Variable):
         return self._whole().value
 
     def seen_from(self, reached: Condition) -> Value:
-        if reached is self._when or reached & self._when is reached:
-            return self._new.seen_from(reached)
-        return self._whole().seen_from(reached)
+        return (self._new if self._covers(reached) else self._whole()).seen_from(reached)
+
+    def is_set_under(self, reached: Condition) -> bool:
+        return self._covers(reached) or super().is_set_under(reached)
+
+    def _covers(self, reached: Condition) -> bool:
+        return reached is self._when or reached & self._when is reached
 
     def _whole(self) -> Variable:
         if not self._merged:

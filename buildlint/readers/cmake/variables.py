@@ -10,7 +10,7 @@ from buildlint.readers.cmake.builtin_variables import (
     is_platform_flag,
     package_variables,
 )
-from buildlint.readers.cmake.scopes import Scope
+from buildlint.readers.cmake.scopes import UNSET, Scope
 from buildlint.readers.lookups import TOOLKIT_ROOT
 from buildlint.readers.reading import Reading
 
@@ -55,8 +55,10 @@ class Variables(Narrowing):
 
     def get(self, name: str, reference: Span) -> Value:
         variable = self.scope.get(name)
+        if variable is UNSET and self.when is not NEVER:
+            return self._outside_scope(name, reference)
         value = variable.seen_from(self.when)
-        if variable.defined is ALWAYS or self.when.implies(variable.defined):
+        if variable.is_set_under(self.when):
             return value
         return value + seen_from(under(self._outside_scope(name, reference), ~variable.defined), self.when)
 
@@ -65,8 +67,10 @@ class Variables(Narrowing):
         if name in self.reading.defines:
             self.reading.claimed_defines.add(name)
         cached = self.cache.get(name)
+        if cached is UNSET and self.when is not NEVER:
+            return seen_from(self._assumed(name, reference), self.when)
         fallback = cached.seen_from(self.when)
-        if not self.when.implies(cached.defined):
+        if not cached.is_set_under(self.when):
             fallback += seen_from(under(self._assumed(name, reference), ~cached.defined), self.when)
         return fallback
 
@@ -107,8 +111,8 @@ class Variables(Narrowing):
 
     def set(self, name: str, value: Value) -> None:
         when = self.when
-        is_detected = any(piece.span is None and piece.text[:1].isdigit() for piece in value[:4])
-        if is_detected and name in self._switches and self.scope.get(name).defined is NEVER:
+        is_switch = name in self._switches and self.scope.get(name).defined is NEVER
+        if is_switch and any(piece.span is None and piece.text[:1].isdigit() for piece in value[:4]):
             # `if(NOT X)` and a version that CMake has detected: a user who sets X is just stating the same.
             (is_given,) = self.reading.switch(f"{name}=...", ("changed", name)).atoms()
             when = when.given(is_given, False)
@@ -126,8 +130,8 @@ class Variables(Narrowing):
                 parent.set(name, value, self.when)
 
     def append(self, name: str, addition: Value, separator: str, reference: Span) -> None:
-        if (unset := self.when & ~self.scope.get(name).defined) is not NEVER:
-            fallback = self._outside_scope(name, reference)
+        if not (variable := self.scope.get(name)).is_set_under(self.when):
+            fallback, unset = self._outside_scope(name, reference), self.when & ~variable.defined
             self.scope.append(name, tuple(piece for piece in fallback if piece.text), unset)
         old = self.scope.get(name).seen_from(self.when) if separator else ()
         filled = ALWAYS if len(old) > LONG_ROW else is_filled(old)

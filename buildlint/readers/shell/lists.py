@@ -21,6 +21,9 @@ def visible(words: Sequence[Word], reached: Condition) -> list[Word]:
 def each_first(words: Sequence[Word], when: Condition = ALWAYS) -> Iterator[tuple[int, Condition]]:
     """The index of each word that can be the first, with the condition that it is."""
     for index, word in enumerate(words):
+        if word.when is ALWAYS and when is not NEVER:
+            yield index, when
+            return
         if (first := when & word.when) is not NEVER:
             yield index, first
             if (when := when & ~word.when) is NEVER:

@@ -38,7 +38,7 @@ class Workspace:
         full = posixpath.normpath(posixpath.join(directory, path))
         found = []
         for target, source in [*reversed(self.copies), (PROJECT_ROOT, "")]:
-            if full == target or full.startswith(target.rstrip("/") + "/"):
+            if full.startswith(target) and (full == target or full.startswith(target.rstrip("/") + "/")):
                 found.append(posixpath.join(source, full[len(target) :].lstrip("/")).rstrip("/"))
         return found
 

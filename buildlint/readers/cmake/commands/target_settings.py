@@ -120,7 +120,7 @@ def _add_to_target(state: State, call: Call) -> None:
             continue
         for arguments, when in ((own, for_own), (interface, for_users)):
             if when is not NEVER:
-                arguments.append(argument._replace(when=argument.when & when))
+                arguments.append(argument if when is ALWAYS else argument._replace(when=argument.when & when))
     add_entry(state, call, target.own, kind, as_list(own))
     add_entry(state, call, target.interface, kind, as_list(interface))
 
