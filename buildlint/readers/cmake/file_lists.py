@@ -12,7 +12,7 @@ from buildlint.model.values import UNKNOWN, Word
 from buildlint.readers.cmake.sources import Sources
 
 LONG_LIST = 16
-FILES_OF_A_KIND = 4
+FILES_OF_A_KIND = 2  # no more units of one target are ever preprocessed
 
 _COMMENT_OR_REFERENCE = re.compile(r"#.*|\$\{\w*\}")
 _FAR = 1000  # steps of #include

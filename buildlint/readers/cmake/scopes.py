@@ -5,8 +5,6 @@ from __future__ import annotations
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.values import LONG_ROW, MAX_PIECES, Value, bounded, choose, seen_from, under
 
-_MAX_UNMERGED = 8  # assignments to one variable
-
 
 class Variable:
     """The value has pieces only where the variable is defined."""
@@ -35,36 +33,37 @@ class Variable:
 class _Assignment(Variable):
     """Set under a condition. Most are read only under that condition, so old and new are merged on demand."""
 
-    __slots__ = ("_merged", "_new", "_old", "_unmerged", "_when")
+    __slots__ = ("_merged", "_new", "_old", "_when")
     _when: Condition
     _old: Variable
 
     def __init__(self, when: Condition, new: Value, old: Variable) -> None:
         self.defined = old.defined | when
-        if isinstance(old, _Assignment) and old._when is when:
-            old = old._old
-        self._unmerged: int = old._unmerged + 1 if isinstance(old, _Assignment) and not old._merged else 0
-        if self._unmerged > _MAX_UNMERGED:
-            old, self._unmerged = Variable(old.value, old.defined), 0
-        self._when, self._new, self._old = when, Variable(new), old
+        self._old = old._old if isinstance(old, _Assignment) and old._when is when else old
+        self._when, self._new = when, Variable(new)
         self._merged: Variable | None = None
 
     @property
     def value(self) -> Value:
         return self._whole().value
 
-    def seen_from(self, reached: Condition) -> Value:
-        return (self._new if self._covers(reached) else self._whole()).seen_from(reached)
-
     def is_set_under(self, reached: Condition) -> bool:
         return self._covers(reached) or super().is_set_under(reached)
+
+    def seen_from(self, reached: Condition) -> Value:
+        return (self._new if self._covers(reached) else self._whole()).seen_from(reached)
 
     def _covers(self, reached: Condition) -> bool:
         return reached is self._when or reached & self._when is reached
 
     def _whole(self) -> Variable:
-        if not self._merged:
-            self._merged = Variable(choose(self._when, self._new.value, self._old.value))
+        waiting = [self]  # a loop may leave too many for recursion
+        while not self._merged:
+            last = waiting[-1]
+            if isinstance(last._old, _Assignment) and not last._old._merged:
+                waiting.append(last._old)
+            else:
+                waiting.pop()._merged = Variable(choose(last._when, last._new.value, last._old.value))
         return self._merged
 
 
