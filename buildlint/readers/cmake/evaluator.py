@@ -204,7 +204,8 @@ class Evaluator(State):
             given = sections(items[1:], ("LISTS", "ITEMS"))
             lists = (under(self.get(name.text, call.span), name.when) for name in given.get("LISTS", ()))
             items = [*(item for value in lists for item in elements(value)), *given.get("ITEMS", ())]
-        items = self.file_lists.thinned(self.folder, items, loop.code)
+        if "EXPR" not in loop.code:  # a counter may pair them with the items of another list
+            items = self.thinned(items, loop.code)
         return items if len(items) <= MAX_LOOP_TURNS else [*items[:MAX_LOOP_TURNS], anything]
 
     def _while(self, command: Command) -> None:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from buildlint.files.kinds import kind_of
 from buildlint.files.tree import PROJECT_ROOT
 from buildlint.model.conditions import ALWAYS
-from buildlint.model.values import UNKNOWN, Word
+from buildlint.model.values import UNKNOWN, Value, Word
 from buildlint.readers.cmake.sources import Sources
+from buildlint.readers.include_graph import is_unit
 
 LONG_LIST = 16
 FILES_OF_A_KIND = 2  # no more units of one target are ever preprocessed
@@ -27,9 +28,9 @@ _TO_WORDS, _TO_FILE_NAMES = _blanking(b""), _blanking(b"_.+-")
 
 
 class _PlainFile(NamedTuple):
-    name: bytes
-    suffix: bytes
+    name: str
     words: list[bytes]  # of its path
+    is_unit: bool
     distance: int  # from the headers that need a C++ standard
 
 
@@ -41,8 +42,9 @@ class FileLists:
         self._graph = sources.reading.includes
         self._plain_files: dict[tuple[str, str], _PlainFile | None] = {}
         self._words: dict[str, frozenset[bytes]] = {}
+        self._left_out: dict[Value, set[str]] = {}  # by the item that stands for them
 
-    def thinned(self, folder: str, items: list[Word], code: str, keeps_named: bool = False) -> list[Word]:
+    def thinned(self, folder: str, items: list[Word], code: str, list_file: str, is_glob: bool = False) -> list[Word]:
         """A few plain files of each kind, and all other items. `code` is what goes through the list.
 
         Files are of a kind if they have one suffix, and the same of the code's words in their paths.
@@ -51,31 +53,46 @@ class FileLists:
             return items
         if code not in self._words:
             self._words[code] = frozenset(_words_of(_COMMENT_OR_REFERENCE.sub(" ", code)))
-        words, named = self._words[code], self._named_files if keeps_named else ()
+        words, source = self._words[code], self._graph.tree.source(list_file)
         alike: dict[Hashable, list[tuple[int, bool, int]]] = {}
-        unknowns = []
+        spare: list[int] = []
         for index, item in enumerate(items):
             key = folder, item.text
             file = self._plain_files[key] if key in self._plain_files else self._plain_file(*key)
-            if file and file.name not in named:
-                kind = file.suffix, words.intersection(file.words)
+            if file and not (file.is_unit and self._is_singled_out(file.name, source.text if source else "", is_glob)):
+                kind = file.name.rpartition(".")[2], words.intersection(file.words)
                 alike.setdefault(kind, []).append((file.distance, item.when is not ALWAYS, index))
             elif index >= LONG_LIST and not item.text.strip(UNKNOWN):
-                unknowns.append(index)
-        spare = {file[-1] for files in alike.values() for file in sorted(files)[FILES_OF_A_KIND:]}.union(unknowns)
-        kept = [item for index, item in enumerate(items) if index not in spare]
+                spare.append(index)
         # One unknown item stands for all the later ones.
-        return kept + [items[index]._replace(when=ALWAYS) for index in unknowns[:1]]
+        last = [items[index]._replace(when=ALWAYS) for index in spare[:1]]
+        for files in alike.values():
+            first, *others = [index for _, _, index in sorted(files)]
+            if dropped := others[FILES_OF_A_KIND - 1 :]:
+                texts = [text for index in dropped for text in self.texts_of(items[index])]
+                self._left_out.setdefault(items[first].pieces, set()).update(texts)
+                spare += dropped
+        gone = set(spare)
+        return [item for index, item in enumerate(items) if index not in gone] + last
+
+    def texts_of(self, item: Word) -> list[str]:
+        """Its own and those of the files that it stands for, in a list of what to remove or to look for."""
+        return [item.text, *self._left_out.get(item.pieces, ())]
+
+    def _is_singled_out(self, name: str, code: str, is_glob: bool) -> bool:
+        """A file that is named outside its list may be given flags of its own."""
+        if is_glob and name.encode(errors="replace") in self._named_files:
+            return True
+        return code.count(name.partition(".")[0]) > (not is_glob and name in code)
 
     def _plain_file(self, folder: str, text: str) -> _PlainFile | None:
         """None for an item that may be something else, or from which #include lines lead to NVTX or the hash macro."""
         name, path, file = text.rpartition("/")[2], self._sources.find(folder, text), None
         kind = kind_of(name)
         is_file = kind in ("source", "python") or (kind is None and path is not None and "nv" not in name)
-        if is_file and path not in self._leading_to_nvtx:
-            distance = self._library_distances.get(path or "", _FAR) if kind == "source" else _FAR
-            encoded, words = name.encode(errors="replace"), _words_of(text.removeprefix(PROJECT_ROOT))
-            file = _PlainFile(encoded, encoded.rpartition(b".")[2], words, distance)
+        if is_file and not name.endswith((".in", ".cmake")) and path not in self._leading_to_nvtx:
+            distance = self._library_distances.get(path or "", _FAR) if is_unit(name) else _FAR
+            file = _PlainFile(name, _words_of(text.removeprefix(PROJECT_ROOT)), is_unit(name), distance)
         self._plain_files[folder, text] = file
         return file
 
@@ -89,7 +106,6 @@ class FileLists:
 
     @cached_property
     def _named_files(self) -> set[bytes]:
-        """A file that the project names may be given flags of its own."""
         tree = self._graph.tree
         return set(b" ".join(map(tree.data, tree.of_kind("cmake"))).translate(_TO_FILE_NAMES).split())
 

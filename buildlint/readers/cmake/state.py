@@ -52,6 +52,9 @@ class State(Variables, ABC):
     def folder(self) -> str:
         return self.directory.folder
 
+    def thinned(self, items: list[Word], code: str, is_glob: bool = False) -> list[Word]:
+        return self.file_lists.thinned(self.folder, items, code, self.list_file, is_glob)
+
     def source_settings(self, path: str, use: Span) -> CMakeTarget:
         if path not in self.single_sources:
             self.single_sources[path] = CMakeTarget(self.directory, use, Holder(self.folder), Holder(self.folder))

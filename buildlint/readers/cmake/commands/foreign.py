@@ -59,7 +59,7 @@ def run_foreign(state: State, call: Call, code: str = "") -> None:
     if "architectures" in call.name:
         state.set("CMAKE_CUDA_ARCHITECTURES", unknown(call.span))
     lists_macros = False
-    for word in state.file_lists.thinned(state.folder, call.words, code):
+    for word in state.thinned(call.words, code):
         when = state.when & word.when
         if word.text == "CUDA::nvToolsExt":
             state.reading.add(UsesLibrary(name_span(word) or call.span, when & perhaps, site, word.text, "target"))
@@ -89,5 +89,5 @@ def run_unfollowed(state: State, call: Call, definition: Command) -> None:
         kept = state.reading.undecided(call.span, ("keeps", definition.span, output))
         before = tuple([piece for piece in state.get(output, call.span) if piece.text])
         if len(before) > _LONG_LIST:
-            before = join(state.file_lists.thinned(state.folder, elements(before), definition.code), ";")
+            before = join(state.thinned(elements(before), definition.code), ";")
         state.set(output, (*under(before, kept), *under(plain(";"), kept & is_filled(before)), *unknown(call.span)))

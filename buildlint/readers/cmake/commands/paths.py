@@ -116,8 +116,7 @@ def _glob(state: State, call: Call) -> None:
             found.append(pattern.only_if(exists(state.reading, pattern, state.folder, call.span)))
         else:
             found.append(word_of(unknown(pattern.span()), pattern.when))
-    found = state.file_lists.thinned(state.folder, found, call.span.file.text, keeps_named=True)
-    state.set(call.text(1), join(found, ";"))
+    state.set(call.text(1), join(state.thinned(found, call.span.file.text, is_glob=True), ";"))
 
 
 @command("aux_source_directory")
