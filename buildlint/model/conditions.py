@@ -16,7 +16,7 @@ from buildlint.model.toolchain import NvtxPart, Toolchain
 
 # Past these, a combination is summarised. Real guards are far smaller; whole builds combine hundreds of options.
 MAX_DEPTH = 64
-MAX_STEPS = 32
+MAX_STEPS = 64
 
 # toolchain: decided by `test`. switch: false unless the user turns it on. choice: true in some of the project's default
 # builds, such as one preset. unknown: cannot be decided.

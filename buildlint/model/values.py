@@ -315,8 +315,11 @@ def split(value: Value, separator: re.Pattern[str] = BLANKS) -> list[Word]:
 @lru_cache(maxsize=32)  # a loop gives the same list to one target after another
 def _split_conditional(value: Value, separator: re.Pattern[str]) -> list[Word]:
     filled = tuple(filter(_text_of, value))
-    if not separator.search("".join(map(_text_of, filled))) and len(words := alternatives(filled)) > 1:
-        return [word for word in words if word.text]
+    if not separator.search(word_of(filled).text) and len(words := alternatives(filled)) > 1:
+        cases: dict[Value, Condition] = {}
+        for word in words:
+            cases[word.pieces] = cases.get(word.pieces, NEVER) | word.when
+        return [word_of(pieces, when) for pieces, when in cases.items() if pieces]
     splitter = _Splitter()
     begins_word = _word_boundaries(value, separator)
     lone_separators = {text for text in ("", ";", " ") if not text or separator.fullmatch(text)}
