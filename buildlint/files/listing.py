@@ -2,11 +2,12 @@
 
 import os
 import subprocess
-from functools import cache
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _GIT_SECONDS = 60
 _GITLINK_MODE = "160000"
+_SPARSE_TAG = "S"  # left out of a sparse checkout, and still part of the project
 _TOOL_FOLDERS = {".git", ".hg", ".svn", ".tox", ".nox", ".pixi", "node_modules", "__pycache__", "site-packages"}
 _GENERATED_FOLDER_MARKS = {"CMakeCache.txt", "pyvenv.cfg", "conda-meta", "meson-private", "CACHEDIR.TAG"}
 
@@ -42,38 +43,58 @@ def _git_entries(folder: str) -> dict[str, bool]:
     """Each path that git tracks or does not ignore, and whether it is a checkout of its own."""
     if not any(os.path.exists(os.path.join(parent, ".git")) for parent in upwards(folder)):
         return {}
-    # The checkout may belong to someone else, and its fsmonitor setting would run a program of the project's choice.
-    git = ["git", "-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-C", folder]
-    # A git hook's variables would point git at the outer checkout.
-    environment = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    }
-    command = [*git, "ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"]
     try:
-        run = subprocess.run(command, capture_output=True, env=environment, timeout=_GIT_SECONDS, check=True)
+        tracked = {entry.partition("\t")[2].rstrip("/"): entry for entry in _ls_files(folder, "-t", "--stage")}
+        absent, has_others = _compare_with_disk(folder, tracked)
+        untracked = _ls_files(folder, "--others", "--exclude-standard") if has_others else []
     except (OSError, subprocess.SubprocessError):
         return {}
-    entries: dict[str, bool] = {}
-    untracked = []
-    names_in = cache(lambda inner: _names_in(os.path.join(folder, inner)))
-    for entry in os.fsdecode(run.stdout).split("\0")[:-1]:
-        if entry[0] == "?":
-            untracked.append(entry[2:])
-            continue
-        path = entry.partition("\t")[2].rstrip("/")
-        inner, _, name = path.rpartition("/")
-        # Listing each folder is quicker than git's own search for deleted files. S is for a sparse checkout.
-        if name in names_in(inner) or entry[0] == "S" or not _is_deleted(os.path.join(folder, path)):
-            entries[path] = entry.startswith(_GITLINK_MODE, 2)
+    for path in absent:
+        if path in tracked and not tracked[path].startswith(_SPARSE_TAG) and _is_deleted(os.path.join(folder, path)):
+            del tracked[path]
+    entries = {path: entry.startswith(_GITLINK_MODE, 2) for path, entry in tracked.items()}
     generated = tuple(_generated_folders(untracked))
     return entries | {path.rstrip("/"): path.endswith("/") for path in untracked if not path.startswith(generated)}
 
 
-def _names_in(folder: str) -> set[str]:
-    try:
-        return set(os.listdir(folder))
-    except OSError:
-        return set()
+def _ls_files(folder: str, *options: str) -> list[str]:
+    # The checkout may belong to someone else, and its fsmonitor setting would run a program of the project's choice.
+    command = ["git", "-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-C", folder, "ls-files", "-z", *options]
+    # A git hook's variables would point git at the outer checkout.
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    }
+    run = subprocess.run(command, capture_output=True, env=environment, timeout=_GIT_SECONDS, check=True)
+    return os.fsdecode(run.stdout).split("\0")[:-1]
+
+
+def _compare_with_disk(root: str, tracked: Iterable[str]) -> tuple[list[str], bool]:
+    """The tracked paths that their folders do not list, and whether those list anything else.
+
+    This takes a fraction of the time in which git finds out the same.
+    """
+    absent, has_others = [], False
+    for folder, names in contents_of_folders(tracked).items():
+        try:
+            there = set(os.listdir(os.path.join(root, folder))) - {".git"}
+        except OSError:
+            there = set()
+        absent += [f"{folder}/{name}".lstrip("/") for name in names if name not in there]
+        has_others = has_others or not there.issubset(names)
+    return absent, has_others
+
+
+def contents_of_folders(paths: Iterable[str]) -> dict[str, list[str]]:
+    """The names of the files and folders in each folder."""
+    contents: dict[str, list[str]] = {"": []}
+    for path in paths:
+        while True:
+            folder, _, name = path.rpartition("/")
+            if folder in contents:
+                contents[folder].append(name)
+                break
+            contents[folder], path = [name], folder
+    return contents
 
 
 def _is_deleted(path: str) -> bool:

@@ -9,11 +9,14 @@ from functools import cached_property
 
 from buildlint.files.decoding import decode, digest, is_wide, with_line_feeds
 from buildlint.files.kinds import Kind, kind_of
-from buildlint.files.listing import Listing
+from buildlint.files.listing import Listing, contents_of_folders
 from buildlint.model.errors import Unreadable
 from buildlint.model.source import SourceFile
 
 MAX_FILE_BYTES = 16 * 2**20
+MAX_LINES = 250_000  # of a file that is evaluated line by line; more would only end at the limit on time
+
+_SLOW_KINDS = ("cmake", "make", "meson", "shell", "dockerfile", "text")
 
 # Without O_NONBLOCK, opening a named pipe waits for a writer.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -42,17 +45,7 @@ class Tree:
 
     @cached_property
     def folders(self) -> dict[str, list[str]]:
-        """The names of the files and folders in each folder."""
-        contents: dict[str, list[str]] = {"": []}
-        for path in self._sorted_paths:
-            while True:
-                folder, _, name = path.rpartition("/")
-                is_new = folder not in contents
-                contents.setdefault(folder, []).append(name)
-                if not is_new:
-                    break
-                path = folder
-        return contents
+        return contents_of_folders(self._sorted_paths)
 
     @cached_property
     def by_name(self) -> dict[str, list[str]]:
@@ -92,7 +85,10 @@ class Tree:
             try:
                 if path in self.paths:
                     data = self._read(path)
-                    self._texts[path] = SourceFile(path, with_line_feeds(decode(data).text), digest=digest(data))
+                    text = with_line_feeds(decode(data).text)
+                    if kind_of(path) in _SLOW_KINDS and text.count("\n") > MAX_LINES:
+                        raise Unreadable(f"longer than {MAX_LINES:,} lines")
+                    self._texts[path] = SourceFile(path, text, digest=digest(data))
             except Unreadable as error:
                 self.skip(path, str(error))
         return self._texts[path]

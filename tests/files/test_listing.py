@@ -1,9 +1,10 @@
 import os
+import shutil
 
 import pytest
 
 from buildlint.files.listing import list_files
-from buildlint.files.tree import MAX_FILE_BYTES, Tree
+from buildlint.files.tree import MAX_FILE_BYTES, MAX_LINES, Tree
 from tests.support.command import checkout, git
 from tests.support.projects import write
 
@@ -71,6 +72,17 @@ def test_deleted_tracked_file_is_not_part_of_the_project(tmp_path):
     assert "CMakeLists.txt" not in project.paths
 
 
+@pytest.mark.parametrize("name", ["new.c", "a/new.c", "a/b/c/new.c", "a/other/new.c"])
+def test_one_untracked_file_is_found_wherever_it_lies(tmp_path, name):
+    write(checkout(write(tmp_path, {"a/b/c/old.c": ""})), {name: ""})
+    assert paths(tmp_path) == sorted(["a/b/c/old.c", name])
+
+
+def test_deleted_folder_is_not_part_of_the_project(tmp_path):
+    shutil.rmtree(checkout(write(tmp_path, {"a/b/old.c": "", "kept.c": ""})) / "a")
+    assert paths(tmp_path) == ["kept.c"]
+
+
 def test_checkout_of_another_user(tmp_path, monkeypatch):
     checkout(write(tmp_path, FILES))
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
@@ -109,6 +121,13 @@ def test_pipe_binary_and_huge_files_are_skipped_with_their_reasons(tmp_path):
         "binary.cmake": "binary data, not text",
         "huge.cmake": "larger than 16 MB",
     }
+
+
+def test_a_build_file_with_too_many_lines_is_skipped(tmp_path):
+    sizes = {"most.mk": MAX_LINES, "more.mk": MAX_LINES + 1, "table.h": MAX_LINES + 1}
+    project = tree(write(tmp_path, {name: b"\n" * lines for name, lines in sizes.items()}))
+    assert [name for name in sizes if project.source(name)] == ["most.mk", "table.h"]
+    assert project.skipped == {"more.mk": "longer than 250,000 lines"}
 
 
 @pytest.mark.parametrize("in_git", [False, True])

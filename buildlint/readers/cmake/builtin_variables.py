@@ -127,6 +127,12 @@ def package_variables(reading: Reading, package: str) -> dict[str, Value]:
     return paths | _versions(reading, _PACKAGE_VERSIONS.get(package, {}))
 
 
+def package_variable(reading: Reading, name: str) -> Value:
+    package = name.partition("_")[0]
+    is_known = name in _PACKAGE_PATHS.get(package, ()) or name in _PACKAGE_VERSIONS.get(package, ())
+    return package_variables(reading, package).get(name, ()) if is_known else ()
+
+
 def _versions(reading: Reading, spellings: dict[str, _Spelling]) -> dict[str, Value]:
     return {
         name: reading.version_text(tool, spell)

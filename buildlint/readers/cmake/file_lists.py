@@ -29,8 +29,7 @@ _TO_WORDS, _TO_FILE_NAMES = _blanking(b""), _blanking(b"_.+-")
 
 class _PlainFile(NamedTuple):
     name: str
-    words: list[bytes]  # of its path
-    is_unit: bool
+    words: list[bytes]  # of its path, if it is compiled
     distance: int  # from the headers that need a C++ standard
 
 
@@ -47,19 +46,17 @@ class FileLists:
     def thinned(self, folder: str, items: list[Word], code: str, list_file: str, is_glob: bool = False) -> list[Word]:
         """A few plain files of each kind, and all other items. `code` is what goes through the list.
 
-        Files are of a kind if they have one suffix, and the same of the code's words in their paths.
+        Files are of a kind if they have one suffix and, if compiled, the same of the code's words in their paths.
         """
         if len(items) <= LONG_LIST:
             return items
-        if code not in self._words:
-            self._words[code] = frozenset(_words_of(_COMMENT_OR_REFERENCE.sub(" ", code)))
-        words, source = self._words[code], self._graph.tree.source(list_file)
+        words, source = self._words_in(code), self._graph.tree.source(list_file)
         alike: dict[Hashable, list[tuple[int, bool, int]]] = {}
         spare: list[int] = []
         for index, item in enumerate(items):
             key = folder, item.text
             file = self._plain_files[key] if key in self._plain_files else self._plain_file(*key)
-            if file and not (file.is_unit and self._is_singled_out(file.name, source.text if source else "", is_glob)):
+            if file and not (file.words and self._is_singled_out(file.name, source.text if source else "", is_glob)):
                 kind = file.name.rpartition(".")[2], words.intersection(file.words)
                 alike.setdefault(kind, []).append((file.distance, item.when is not ALWAYS, index))
             elif index >= LONG_LIST and not item.text.strip(UNKNOWN):
@@ -83,7 +80,13 @@ class FileLists:
         """A file that is named outside its list may be given flags of its own."""
         if is_glob and name.encode(errors="replace") in self._named_files:
             return True
-        return code.count(name.partition(".")[0]) > (not is_glob and name in code)
+        stem = name.partition(".")[0]
+        return self._words_in(code).issuperset(_words_of(stem)) and code.count(stem) > (not is_glob and name in code)
+
+    def _words_in(self, code: str) -> frozenset[bytes]:
+        if code not in self._words:
+            self._words[code] = frozenset(_words_of(_COMMENT_OR_REFERENCE.sub(" ", code)))
+        return self._words[code]
 
     def _plain_file(self, folder: str, text: str) -> _PlainFile | None:
         """None for an item that may be something else, or from which #include lines lead to NVTX or the hash macro."""
@@ -91,8 +94,8 @@ class FileLists:
         kind = kind_of(name)
         is_file = kind in ("source", "python") or (kind is None and path is not None and "nv" not in name)
         if is_file and not name.endswith((".in", ".cmake")) and path not in self._leading_to_nvtx:
-            distance = self._library_distances.get(path or "", _FAR) if is_unit(name) else _FAR
-            file = _PlainFile(name, _words_of(text.removeprefix(PROJECT_ROOT)), is_unit(name), distance)
+            words = _words_of(text.removeprefix(PROJECT_ROOT)) if is_unit(name) else []
+            file = _PlainFile(name, words, self._library_distances.get(path or "", _FAR) if words else _FAR)
         self._plain_files[folder, text] = file
         return file
 

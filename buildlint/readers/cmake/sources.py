@@ -5,7 +5,9 @@ from functools import cached_property
 
 from buildlint.files.tree import resolve
 from buildlint.model.values import UNKNOWN
+from buildlint.readers.cmake.builtin_variables import initial_variables
 from buildlint.readers.cmake.parsing import Command, parse
+from buildlint.readers.cmake.scopes import Variable
 from buildlint.readers.reading import Reading
 
 _DEFINITIONS = [re.compile(rb"%b[ \t]*\(\s*(\w+)" % keyword) for keyword in (b"function", b"macro")]
@@ -18,6 +20,7 @@ class Sources:
         self.dead_folders: set[str] = set()  # each ends in "/"
         self.large_projects: set[str] = set()  # roots that took long enough not to be evaluated twice
         self.command_count = 0
+        self.builtin_variables = {name: Variable(value) for name, value in initial_variables(reading).items()}
         self._parsed: dict[str, list[Command]] = {}
 
     def commands(self, path: str) -> list[Command]:

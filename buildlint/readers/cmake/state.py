@@ -21,7 +21,7 @@ from buildlint.readers.cmake.variables import Variables
 
 class State(Variables, ABC):
     def __init__(self, sources: Sources, file_lists: FileLists, folder: str) -> None:
-        super().__init__(sources.reading)
+        super().__init__(sources.reading, sources.builtin_variables)
         self.sources = sources
         self.file_lists = file_lists
         self.is_fragment = False  # a file on its own, without the project that would use it

@@ -6,11 +6,10 @@ from buildlint.model.source import Span
 from buildlint.model.values import LONG_ROW, Piece, Value, choose, is_filled, plain, seen_from, under, unknown
 from buildlint.readers.cmake.builtin_variables import (
     USER_VARIABLE,
-    initial_variables,
     is_platform_flag,
-    package_variables,
+    package_variable,
 )
-from buildlint.readers.cmake.scopes import UNSET, Scope
+from buildlint.readers.cmake.scopes import UNSET, Scope, Variable
 from buildlint.readers.lookups import TOOLKIT_ROOT
 from buildlint.readers.reading import Reading
 
@@ -22,7 +21,7 @@ _TOOLKIT_ENVIRONMENT = {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_DIR", "CUDA
 class Variables(Narrowing):
     """All variables of one configure run, as seen where `when` holds."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, builtin: dict[str, Variable]) -> None:
         super().__init__()
         self.reading = reading
         self.scope = Scope()
@@ -36,8 +35,7 @@ class Variables(Narrowing):
         self.set_in_dead_code: set[str] = set()
         self._switches: set[str] = set()
         self._first_mention: dict[str, Span] = {}
-        for name, value in initial_variables(reading).items():
-            self.scope.set(name, value, ALWAYS)
+        self.scope.variables |= builtin
         for name, text in reading.defines.items():
             self.cache.set(name, plain(text), ALWAYS)
 
@@ -148,8 +146,8 @@ class Variables(Narrowing):
             return self._nvtx_library(reference)
         if self.is_foreign(name):
             # Whoever has set one of the toolkit's variables has found the toolkit.
-            package = package_variables(self.reading, name.partition("_")[0]) if name.startswith("CUDA") else {}
-            return package.get(name) or unknown(self._first_mention.setdefault(name, reference))
+            known = package_variable(self.reading, name) if name.startswith("CUDA") else ()
+            return known or unknown(self._first_mention.setdefault(name, reference))
         return (Piece("", None, ALWAYS, name),) if self.is_switch(name) else ()
 
     def is_switch(self, name: str) -> bool:
