@@ -302,11 +302,8 @@ def _parameters(definition: Command, call: Call) -> dict[str, Value]:
     named, rest = by_position(items, len(names))
     is_definite = all(item.when is ALWAYS for item in items)
     parameters = dict(zip(names, named, strict=True))
-    parameters["ARGN"] = as_list(rest)
+    parameters["ARGN"], parameters["ARGV"] = as_list(rest), as_list(items)
     parameters["ARGC"] = plain(str(len(items))) if is_definite else unknown(call.span)
-    if "ARGV" not in definition.code:
-        return parameters
-    parameters["ARGV"] = as_list(items)
     numbered = [item.value for item in items] if is_definite else by_position(items[:4], len(names) + 1)[0]
     return parameters | {f"ARGV{index}": value for index, value in enumerate(numbered[:_NUMBERED_ARGUMENTS])}
 

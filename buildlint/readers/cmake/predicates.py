@@ -271,10 +271,7 @@ def _fixed(value: Value) -> Value:
 
 
 def remember_groups(state: State, subject: Value, pattern: Value, span: Span) -> None:
-    """Sets CMAKE_MATCH_<n>, unless neither this file nor the one that has called its macro reads any."""
-    files = (span.file, state.reading.tree.source(state.list_file))
-    if not any(file and "CMAKE_MATCH_" in file.text for file in files):
-        return
+    """Sets CMAKE_MATCH_<n>."""
     groups: list[list[Piece]] = [[] for _ in range(min(sum(piece.text.count("(") for piece in pattern), 9) + 1)]
     for expression in alternatives(pattern):
         for word in alternatives(subject):
