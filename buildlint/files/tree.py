@@ -16,7 +16,7 @@ from buildlint.model.source import SourceFile
 MAX_FILE_BYTES = 16 * 2**20
 MAX_LINES = 250_000  # of a file that is evaluated line by line; more would only end at the limit on time
 
-_SLOW_KINDS = ("cmake", "make", "meson", "shell", "dockerfile", "text")
+_SLOW_KINDS = ("cmake", "make", "meson", "shell", "dockerfile")
 
 # Without O_NONBLOCK, opening a named pipe waits for a writer.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)

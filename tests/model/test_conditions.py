@@ -80,6 +80,12 @@ def test_a_conditional_assignment_keeps_the_old_value_elsewhere(seed):
             assert text_of(choose(condition, new, old), setting) == text_of(new if holds(setting) else old, setting)
 
 
+def test_what_holds_for_certain_depends_on_the_toolchain_alone():
+    is_new, switch = where("new", lambda toolchain: toolchain == NEW), Atom("switch", "a").holds
+    assert (is_new | switch).for_certain() is is_new
+    assert (is_new & ~switch).for_certain() is NEVER
+
+
 def test_hundreds_of_options_keep_their_verdict():
     is_new = where("new", lambda toolchain: toolchain == NEW)
     first, second = ([Atom("switch", f"{name}{index}").holds for index in range(200)] for name in "ab")

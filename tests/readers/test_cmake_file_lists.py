@@ -48,6 +48,13 @@ def test_the_one_cuda_file_among_others_stays(tmp_path):
     assert found(tmp_path, text, files) == ["error CUDA001 CMakeLists.txt:5"]
 
 
+def test_files_under_an_option_do_not_stand_for_those_that_are_always_built(tmp_path):
+    files = {**KERNELS, "src/q1x.cu": THRUST, "src/q2x.cu": THRUST}
+    text = f"if(MORE)\nset(extra src/q1x.cu src/q2x.cu)\nendif()\nforeach(source ${{extra}} {LISTED})\n{EACH_A_PROGRAM}"
+    text += "set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 35)\nendforeach()\n"
+    assert found(tmp_path, text, files) == ["error CUDA001 CMakeLists.txt:9"]
+
+
 @pytest.mark.parametrize("lister", ["file(GLOB all src/*.cu)", f"set(all {LISTED})"])
 @pytest.mark.parametrize(
     ("before", "test"),

@@ -48,3 +48,11 @@ def test_what_is_removed_from_a_long_list(tmp_path, removed, severities):
     text += f"list(REMOVE_ITEM all {removed})\nadd_executable(app main.cpp)\ntarget_link_libraries(app ${{all}})\n"
     found = lint(tmp_path, {"CMakeLists.txt": text}, cuda="13.0")
     assert found == [f"{severity} NVTX002 CMakeLists.txt:4" for severity in severities]
+
+
+def test_thousands_of_assignments_under_options_are_merged_when_they_are_read(tmp_path):
+    text = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX)\nfind_package(CUDAToolkit REQUIRED)\n"
+    text += "foreach(n RANGE 1200)\nif(OPTION_${n})\nset(library m)\nendif()\nendforeach()\n"
+    text += f"if(PROFILE)\nset(library {LEGACY})\nendif()\n"
+    text += "add_executable(app main.cpp)\ntarget_link_libraries(app ${library})\n"
+    assert lint(tmp_path, {"CMakeLists.txt": text}, cuda="13.0") == ["warning NVTX002 CMakeLists.txt:10"]

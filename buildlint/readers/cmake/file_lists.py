@@ -46,25 +46,26 @@ class FileLists:
     def thinned(self, folder: str, items: list[Word], code: str, list_file: str, is_glob: bool = False) -> list[Word]:
         """A few plain files of each kind, and all other items. `code` is what goes through the list.
 
-        Files are of a kind if they have one suffix and, if compiled, the same of the code's words in their paths.
+        Kinds differ by suffix, by whether the files are always in the list, and by which of the code's words stand
+        in the path of a compiled file.
         """
         if len(items) <= LONG_LIST:
             return items
         words, source = self._words_in(code), self._graph.tree.source(list_file)
-        alike: dict[Hashable, list[tuple[int, bool, int]]] = {}
+        alike: dict[Hashable, list[tuple[int, int]]] = {}
         spare: list[int] = []
         for index, item in enumerate(items):
             key = folder, item.text
             file = self._plain_files[key] if key in self._plain_files else self._plain_file(*key)
             if file and not (file.words and self._is_singled_out(file.name, source.text if source else "", is_glob)):
-                kind = file.name.rpartition(".")[2], words.intersection(file.words)
-                alike.setdefault(kind, []).append((file.distance, item.when is not ALWAYS, index))
+                kind = file.name.rpartition(".")[2], item.when is ALWAYS, words.intersection(file.words)
+                alike.setdefault(kind, []).append((file.distance, index))
             elif index >= LONG_LIST and not item.text.strip(UNKNOWN):
                 spare.append(index)
         # One unknown item stands for all the later ones.
         last = [items[index]._replace(when=ALWAYS) for index in spare[:1]]
         for files in alike.values():
-            first, *others = [index for _, _, index in sorted(files)]
+            first, *others = [index for _, index in sorted(files)]
             if dropped := others[FILES_OF_A_KIND - 1 :]:
                 texts = [text for index in dropped for text in self.texts_of(items[index])]
                 self._left_out.setdefault(items[first].pieces, set()).update(texts)

@@ -1,0 +1,51 @@
+"""The quick tests by which most commands are never run."""
+
+import pytest
+
+from buildlint.readers.script_interest import does_work, is_interesting
+from tests.support.projects import lint
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pip install requests==2.26.0 pyyaml",
+        "python3 -m pip install -U pip",
+        ".github/scripts/label.py --all",
+        "python3 .github/scripts/label.py",
+    ],
+)
+def test_commands_that_do_no_work(command):
+    assert not does_work(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pip install requests MKL",
+        "pip install requests torch==2.1.0",
+        "pip install -r base.txt",
+        "pip install $PACKAGES",
+        "pip install .",
+        "pip install flash-attn --no-build-isolation",
+        "pip install requests && make",
+        "pip install requests\npip install mkl",
+        "timeout 10 .ci/build",
+        "tools/build",
+    ],
+)
+def test_commands_that_may(command):
+    assert does_work(command)
+
+
+def test_one_line_counts_among_thousands_that_repeat():
+    filler = "  run: echo nothing\n" * 2000
+    assert not is_interesting(filler)
+    assert is_interesting(f"{filler}  run: pip install mkl\n{filler}")
+
+
+@pytest.mark.parametrize(
+    "write", ["printf 'pip install mkl==2019.0\\n' > $file", "echo pip install mkl==2019.0 >> a.sh"]
+)
+def test_output_that_becomes_a_script_is_kept(tmp_path, write):
+    assert lint(tmp_path, {"run.sh": f"file=a.sh\n{write}\nbash a.sh\n"}, "MKL001") == ["error MKL001 run.sh:2"]
