@@ -106,7 +106,7 @@ def ten_trees(tree: Path, scratch: Path) -> Row:
         for number in range(copies):
             shutil.copytree(tree, run.folder / f"copy{number}", symlinks=True, ignore=shutil.ignore_patterns(".git"))
         subprocess.run(["git", "init", "-q", run.folder], check=True)
-    ten, one = costs_of(1, *runs)
+    ten, one = costs_of(3, *runs)
     return ratio("Ten times the tree", ten, one, 12)
 
 

@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _collect_garbage_rarely() -> None:
     """Nearly all that a run builds lives to its end, so looking for cycles as often as Python does is wasted."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 100, 100)
     atexit.register(gc.freeze)  # spares the last collection
 
 

@@ -1,6 +1,5 @@
 """Which C, C++ or CUDA source includes which, and which defines what, by a scan that ignores comments and #if."""
 
-import posixpath
 import re
 from functools import cached_property
 
@@ -60,9 +59,11 @@ class IncludeGraph:
         if beside in self._names:
             return beside
         candidates = self._ending_like(name)
-        if len(candidates) > 1:
-            return max(candidates, key=lambda path: (len(posixpath.commonprefix([path, f"{folder}/"])), -len(path)))
-        return candidates[0] if candidates else None
+        while len(candidates) > 1 and folder:
+            start, folder = f"{folder}/", folder.rpartition("/")[0]
+            if below := [path for path in candidates if path.startswith(start)]:
+                return min(below, key=len)
+        return min(candidates, key=len, default=None)
 
     def _ending_like(self, name: str) -> list[str]:
         if name not in self._candidates:
