@@ -219,7 +219,7 @@ def _merged(condition: Condition, new: Value, old: Value) -> Value:
                 when = (when & elsewhere) | (after & condition)
             taken += 1
         else:
-            when = before & elsewhere
+            when = before if before & condition is NEVER else before & elsewhere
         if when is not NEVER:
             merged.append(piece if when is before else make(Piece, (text, span, when, setting)))
     return (*merged, *under(new[taken:], condition))
