@@ -100,7 +100,12 @@ def test_rule_that_fails_is_listed_and_the_others_run(tmp_path, monkeypatch):
 
 def start(folder, *arguments, variables=None, **streams):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
-    return subprocess.Popen([*COMMAND, *arguments], cwd=folder, env=environment(**variables or {}), **streams)
+    # A shell's background job ignores Ctrl-C, and so would what it starts.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen([*COMMAND, *arguments], cwd=folder, env=environment(**variables or {}), **streams)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def test_python_m_imports_nothing_from_the_linted_project(tmp_path):

@@ -1,6 +1,7 @@
 """Thins out long lists of files, most of which go the same way through a build and tell nothing new."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Hashable
 from functools import cached_property
 from typing import NamedTuple
@@ -33,6 +34,14 @@ class _PlainFile(NamedTuple):
     distance: int  # from the headers that need a C++ standard
 
 
+class _Vocabulary(NamedTuple):
+    """Of some CMake code."""
+
+    words: frozenset[bytes]
+    counts: Counter[bytes]
+    file_names: set[bytes]
+
+
 class FileLists:
     """The files that are left out are then checked as ones that no target compiles."""
 
@@ -40,7 +49,7 @@ class FileLists:
         self._sources = sources
         self._graph = sources.reading.includes
         self._plain_files: dict[tuple[str, str], _PlainFile | None] = {}
-        self._words: dict[str, frozenset[bytes]] = {}
+        self._vocabularies: dict[str, _Vocabulary] = {}
         self._left_out: dict[Value, set[str]] = {}  # by the item that stands for them
 
     def thinned(self, folder: str, items: list[Word], code: str, list_file: str, is_glob: bool = False) -> list[Word]:
@@ -51,7 +60,7 @@ class FileLists:
         """
         if len(items) <= LONG_LIST:
             return items
-        words, source = self._words_in(code), self._graph.tree.source(list_file)
+        words, source = self._vocabulary(code).words, self._graph.tree.source(list_file)
         alike: dict[Hashable, list[tuple[int, int]]] = {}
         spare: list[int] = []
         for index, item in enumerate(items):
@@ -79,15 +88,19 @@ class FileLists:
 
     def _is_singled_out(self, name: str, code: str, is_glob: bool) -> bool:
         """A file that is named outside its list may be given flags of its own."""
-        if is_glob and name.encode(errors="replace") in self._named_files:
+        encoded, stem, known = name.encode(errors="replace"), name.partition(".")[0], self._vocabulary(code)
+        if is_glob and encoded in self._named_files:
             return True
-        stem = name.partition(".")[0]
-        return self._words_in(code).issuperset(_words_of(stem)) and code.count(stem) > (not is_glob and name in code)
+        listings = int(encoded in known.file_names)
+        # Its words are looked up first, as counting the stem takes a pass over the code.
+        return all(known.counts[word] > listings for word in _words_of(stem)) and code.count(stem) > listings
 
-    def _words_in(self, code: str) -> frozenset[bytes]:
-        if code not in self._words:
-            self._words[code] = frozenset(_words_of(_COMMENT_OR_REFERENCE.sub(" ", code)))
-        return self._words[code]
+    def _vocabulary(self, code: str) -> _Vocabulary:
+        if code not in self._vocabularies:
+            text = _COMMENT_OR_REFERENCE.sub(" ", code)
+            counts = Counter(_words_of(text))
+            self._vocabularies[code] = _Vocabulary(frozenset(counts), counts, _names_in(text.encode(errors="replace")))
+        return self._vocabularies[code]
 
     def _plain_file(self, folder: str, text: str) -> _PlainFile | None:
         """None for an item that may be something else, or from which #include lines lead to NVTX or the hash macro."""
@@ -111,7 +124,11 @@ class FileLists:
     @cached_property
     def _named_files(self) -> set[bytes]:
         tree = self._graph.tree
-        return set(b" ".join(map(tree.data, tree.of_kind("cmake"))).translate(_TO_FILE_NAMES).split())
+        return _names_in(b" ".join(map(tree.data, tree.of_kind("cmake"))))
+
+
+def _names_in(code: bytes) -> set[bytes]:
+    return set(code.translate(_TO_FILE_NAMES).split())
 
 
 def _words_of(text: str) -> list[bytes]:
