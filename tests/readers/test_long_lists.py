@@ -56,3 +56,17 @@ def test_thousands_of_assignments_under_options_are_merged_when_they_are_read(tm
     text += f"if(PROFILE)\nset(library {LEGACY})\nendif()\n"
     text += "add_executable(app main.cpp)\ntarget_link_libraries(app ${library})\n"
     assert lint(tmp_path, {"CMakeLists.txt": text}, cuda="13.0") == ["warning NVTX002 CMakeLists.txt:10"]
+
+
+@pytest.mark.parametrize(
+    ("script", "line"),
+    [
+        ('echo "$(nvcc -arch=sm_70 a.cu)" > log\n', 1),
+        ('printf "%s" "`nvcc -arch=sm_70 a.cu 2>&1`"\n', 1),
+        ('printf "%s" "${ARCH:=70}"\nnvcc -arch=sm_$ARCH a.cu\n', 1),
+        ('echo "for ${ARCH:=70}"\nnvcc -arch=sm_$ARCH a.cu\n', 1),
+        ("set -e \\\n -- 70\nnvcc -arch=sm_$1 a.cu\n", 2),
+    ],
+)
+def test_a_command_that_only_seems_idle_is_run(tmp_path, script, line):
+    assert lint(tmp_path, {"build.sh": script}, cuda="13.0") == [f"error CUDA001 build.sh:{line}"]

@@ -24,7 +24,7 @@ _MAX_IDLE_LENGTH = 2000
 _CHANGES_STATE = re.compile(
     r"[\w\]+]=(?!=)|\(\(|\(\)|<<|>>|\$\?"
     r"|\b(?:exit|return|break|continue|cd|pushd|popd|shift|unset|read|export|local|let|for|function|printf)\b"
-    r"|\bset\b(?![ \t]+[-+]\w(?!.*--))"
+    r"|\bset\b(?![ \t]+[-+]\w(?!(?:.|(?<=\\)\n)*--))"
 )
 _PLAIN_FILE = re.compile(r"(?!.*nvt).*\.(?:h|hh|hpp|cuh|so[.0-9]*)", re.IGNORECASE)
 _READS_ARGUMENTS = re.compile(r"\$\{?[#1@*]|\bgetopts\b")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from buildlint.model.conditions import ALWAYS, Condition
 from buildlint.model.values import Value, bounded, choose, seen_from, split, under, unknown, word_of
+from buildlint.readers.script_interest import does_work
 from buildlint.readers.shell import predicates
 from buildlint.readers.shell.parser import DECLARATIONS
 from buildlint.readers.shell.programs import dispatch
@@ -24,6 +25,8 @@ _WITHOUT_EFFECT = {
     "echo", "printf", "sed", "rm", "mkdir", "chmod", "chown", "touch", "tar", "unzip", "git", "sleep", "trap",
 }  # fmt: skip
 _SETTING = re.compile(r"\s*(?:export\s+)?([A-Za-z_]\w*)=")
+_ASSIGNS_DEFAULT = re.compile(r"\$\{\w+:?=")
+_SUBSTITUTION = re.compile(r"\$\(|`")
 _LINES = re.compile(r"\n")
 
 
@@ -62,11 +65,19 @@ def _is_unheard(shell: Shell, node: Simple) -> bool:
     text = shell.script.text
     if shell.on_command or node.assignments or (len(node.tokens) > 1 and text.startswith("-v", node.tokens[1].start)):
         return False
+    if _expands_with_effect(text[node.start : node.end]):
+        return False
     files = [each.target for each in node.redirections if ">" in each.operator and not each.operator.startswith("2")]
     if not files:
         return shell.output is None
     written = text[files[-1].start : files[-1].end]
     return not _START_UP_FILE.search(written) and not _file_name(shell, files[-1], shell.reached).endswith(".sh")
+
+
+def _expands_with_effect(command: str) -> bool:
+    """Whether an argument assigns a default, or runs a command that may build."""
+    inner = _SUBSTITUTION.search(command)
+    return bool(_ASSIGNS_DEFAULT.search(command) or (inner and does_work(command[inner.end() :])))
 
 
 def _file_name(shell: Shell, target: Token, when: Condition) -> str:
