@@ -1,4 +1,4 @@
-"""Long lists of files are thinned out, and the verdict is that of the whole list."""
+"""Lists of files get the verdict of the whole list. Very long loops are thinned out, which never makes an error."""
 
 import pytest
 
@@ -11,22 +11,35 @@ KERNELS = {f"src/{name}.cu": "" for name in NAMES}
 LISTED = " ".join(KERNELS)
 THRUST = "#include <thrust/sort.h>\n"
 EACH_A_PROGRAM = "get_filename_component(name ${source} NAME_WE)\nadd_executable(${name} ${source})\n"
+MANY = KERNELS | {f"src/m{number:03}.cu": "" for number in range(200)}
+OLD_GPU = "set_target_properties({} PROPERTIES CUDA_ARCHITECTURES 35)\n"
+
+
+def each_globbed(body, pattern="src/*.cu"):
+    return f"file(GLOB all {pattern})\nforeach(source ${{all}})\n{body}endforeach()\n"
+
+
+def severities(findings):
+    return [finding.split()[0] for finding in findings]
 
 
 def found(tmp_path, text, files=KERNELS):
     return lint(tmp_path, {"CMakeLists.txt": HEAD + text, **files}, cuda="13.0")
 
 
-def test_plain_files_are_left_out(tmp_path):
-    text = HEAD + "file(GLOB all src/*.cu)\nadd_library(a ${all})\n"
-    facts = load(write(tmp_path, {"CMakeLists.txt": text, **KERNELS}), cuda="13.0").facts
-    assert [fact.path for fact in facts.of(Compiles) if fact.site.target] == ["src/k00x.cu", "src/k01x.cu"]
+def test_plain_files_are_left_out_of_a_very_long_loop_only(tmp_path):
+    def compiled(folder, files):
+        facts = load(write(folder, {"CMakeLists.txt": HEAD + each_globbed(EACH_A_PROGRAM), **files}), cuda="13.0").facts
+        return [fact.path for fact in facts.of(Compiles) if fact.site.target]
+
+    assert compiled(tmp_path / "some", KERNELS) == list(KERNELS)
+    assert compiled(tmp_path / "many", MANY) == list(KERNELS)[:4]
 
 
 @pytest.mark.parametrize("lister", ["file(GLOB all src/*.cu)", f"set(all {LISTED})"])
 def test_a_file_that_leads_to_nvtx_keeps_the_macros_of_its_target(tmp_path, lister):
     files = {
-        **KERNELS,
+        **MANY,
         "src/k50x.cu": '#include "ranges.h"\n',
         "src/ranges.h": "#ifdef PROFILE\n#include <nvToolsExt.h>\n#endif\n",
     }
@@ -75,7 +88,7 @@ def test_a_file_that_another_list_file_names_stays(tmp_path):
     assert found(tmp_path, text, files) == ["error CUDA001 flags.cmake:1"]
 
 
-def test_a_loop_with_a_counter_is_not_thinned(tmp_path):
+def test_a_counter_pairs_each_file_with_its_gpu(tmp_path):
     text = f"set(gpus {'80 ' * 59} 35)\nset(i 0)\nforeach(source {LISTED})\n{EACH_A_PROGRAM}list(GET gpus ${{i}} gpu)\n"
     text += (
         'set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES ${gpu})\nmath(EXPR i "${i} + 1")\nendforeach()\n'
@@ -92,9 +105,60 @@ def test_a_loop_with_a_counter_is_not_thinned(tmp_path):
         "list(GET some 1 f)\nlist(FIND gpu ${f} at)\nif(at GREATER -1)\nlist(REMOVE_ITEM some ${f})\nendif()",
     ],
 )
-def test_files_that_were_left_out_are_still_removed_from_another_list(tmp_path, removal):
+def test_globbed_files_are_removed_from_another_list(tmp_path, removal):
     files = {**KERNELS, "src/k59x.cpp": ""}
     text = f"file(GLOB gpu src/*.cu)\nfile(GLOB some src/k59*)\n{removal}\nadd_library(a ${{some}})\n"
     text += "set_target_properties(a PROPERTIES CUDA_ARCHITECTURES 35)\n"
     assert found(tmp_path, text, files) == []
     assert len(found(tmp_path, text.replace(removal, ""), files)) == 1
+
+
+def test_a_glob_has_its_whole_length_and_order(tmp_path):
+    text = "file(GLOB all src/*.cu)\nlist(LENGTH all count)\nlist(GET all 250 one)\nadd_library(a ${one})\n"
+    text += f"if(count EQUAL 260 AND one MATCHES m190)\n{OLD_GPU.format('a')}endif()\n"
+    assert found(tmp_path, text, MANY) == ["error CUDA001 CMakeLists.txt:8"]
+
+
+@pytest.mark.parametrize(("files", "expected"), [(KERNELS, []), (MANY, ["warning"])])
+@pytest.mark.parametrize("test", ["NOT TARGET k50x", 'NOT "k50x" IN_LIST names'])
+def test_what_a_loop_makes_is_never_taken_for_absent(tmp_path, files, expected, test):
+    text = each_globbed(EACH_A_PROGRAM + "list(APPEND names ${name})\n")
+    text += f"if({test})\nadd_library(fallback src/k00x.cu)\n{OLD_GPU.format('fallback')}endif()\n"
+    assert severities(found(tmp_path, text, files)) == expected
+
+
+@pytest.mark.parametrize(("files", "expected"), [(KERNELS, ["error"]), (MANY, ["warning"])])
+def test_a_helper_that_tests_part_of_a_name_is_not_missed(tmp_path, files, expected):
+    helper = f"function(add source)\n{EACH_A_PROGRAM}if(name MATCHES 50x)\n{OLD_GPU.format('${name}')}endif()\n"
+    text = "include(helper.cmake)\n" + each_globbed("add(${source})\n")
+    assert severities(found(tmp_path, text, {**files, "helper.cmake": helper + "endfunction()\n"})) == expected
+
+
+@pytest.mark.parametrize("enter", ["add_subdirectory", "add_sample"])
+def test_each_folder_of_a_very_long_loop_is_entered(tmp_path, enter):
+    sample = HEAD + "if(NOT GPUS)\nset(GPUS 35)\nendif()\nforeach(n RANGE 20)\nset(x 1)\nendforeach()\n"
+    sample += "add_library(${name} main.cu)\nset_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES ${GPUS})\n"
+    files = {f"s{n}/{name}": text for n in range(210) for name, text in [("CMakeLists.txt", sample), ("main.cu", "")]}
+    text = "macro(add_sample folder)\nadd_subdirectory(${folder})\nendmacro()\nset(GPUS 80)\n"
+    body = (
+        f"get_filename_component(folder ${{source}} DIRECTORY)\nget_filename_component(name ${{folder}} NAME)\n{enter}"
+    )
+    text += each_globbed(body + "(${folder})\n", "s*/main.cu")
+    assert found(tmp_path, text, files) == []
+    assert len(found(tmp_path, text.replace("set(GPUS 80)", ""), files)) == 210
+
+
+def test_each_file_of_a_very_long_loop_gets_its_language(tmp_path):
+    files = {f"src/m{number}.cpp": THRUST for number in range(210)}
+    text = "set(CMAKE_CXX_STANDARD 14)\nset(CMAKE_CUDA_STANDARD 17)\nfind_package(CUDAToolkit)\n"
+    text += each_globbed("set_source_files_properties(${source} PROPERTIES LANGUAGE CUDA)\n", "src/*.cpp")
+    text += "add_library(a ${all})\ntarget_link_libraries(a CUDA::cudart)\n"
+    assert found(tmp_path, text, files) == []
+    assert found(tmp_path, text.replace("LANGUAGE CUDA", "LANGUAGE CXX"), files) == ["error CUDA002 CMakeLists.txt:3"]
+
+
+def test_a_target_from_a_function_that_is_no_longer_followed_may_exist(tmp_path):
+    text = f"function(add source)\nforeach(n RANGE 60)\nset(x 1)\nendforeach()\n{EACH_A_PROGRAM}endfunction()\n"
+    text += each_globbed("add(${source})\n")
+    text += f"if(NOT TARGET k50x)\nadd_library(fallback src/k00x.cu)\n{OLD_GPU.format('fallback')}endif()\n"
+    assert severities(found(tmp_path, text)) == ["warning"]

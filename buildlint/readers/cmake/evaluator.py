@@ -21,6 +21,7 @@ from buildlint.readers.cmake.targets import Directory, Holder
 
 MAX_CALL_DEPTH = 40
 MAX_LOOP_TURNS = 2000
+LONG_LOOP = 200  # items; in a longer one, an unknown item stands for most plain files
 MAX_WHILE_TURNS = 100
 # A costly function is followed for so many steps in all, and after that only where its arguments are of interest.
 MAX_STEPS_IN_A_FUNCTION = 1500
@@ -204,9 +205,17 @@ class Evaluator(State):
             given = sections(items[1:], ("LISTS", "ITEMS"))
             lists = (under(self.get(name.text, call.span), name.when) for name in given.get("LISTS", ()))
             items = [*(item for value in lists for item in elements(value)), *given.get("ITEMS", ())]
-        if "EXPR" not in loop.code:  # a counter may pair them with the items of another list
-            items = self.thinned(items, loop.code)
-        return items if len(items) <= MAX_LOOP_TURNS else [*items[:MAX_LOOP_TURNS], anything]
+        followed = self._worth_following(items, loop)[:MAX_LOOP_TURNS]
+        if len(followed) == len(items):
+            return items
+        self.misses_targets |= self.effects_of(loop).makes_targets
+        return [*followed, anything]
+
+    def _worth_following(self, items: list[Word], loop: Command) -> list[Word]:
+        if len(items) <= LONG_LOOP:
+            return items
+        effects = self.effects_of(loop)
+        return items if effects.is_indispensable or effects.counts else self.thinned(items)
 
     def _while(self, command: Command) -> None:
         start, outer_broken, self._broken = self.when, self._broken, NEVER
@@ -264,7 +273,7 @@ class Evaluator(State):
         calls, steps = self._costs.get(definition, (0, 0))
         is_costly = calls > 2 and steps > max(MAX_STEPS_IN_A_FUNCTION, calls * CHEAP_CALL_STEPS)
         is_too_deep = self._running.count(definition) > 3 or len(self._running) > MAX_CALL_DEPTH
-        if is_too_deep or (is_costly and not any(_OF_INTEREST.search(word_of(a.value).text) for a in call.arguments)):
+        if is_too_deep or (is_costly and not self._matters(definition, call)):
             run_unfollowed(self, call, definition)
             return
         steps -= self.steps
@@ -282,6 +291,10 @@ class Evaluator(State):
             self._run_until_return(definition, definition.body)
         self.scope, self.macro_arguments = outer_scope, outer_arguments
         self._costs[definition] = calls + 1, steps + self.steps
+
+    def _matters(self, definition: Command, call: Call) -> bool:
+        texts = (word_of(argument.value).text for argument in call.arguments)
+        return self.effects_of(definition).is_indispensable or any(map(_OF_INTEREST.search, texts))
 
 
 _CONTROL = {

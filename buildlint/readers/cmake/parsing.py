@@ -84,11 +84,6 @@ class Command:
         leaving = (inner for inner in assignments if self.name == "macro" or "PARENT_SCOPE" in inner.inside.text)
         return {inner.tokens[0].text for inner in leaving}
 
-    @cached_property
-    def code(self) -> str:
-        """The arguments of all commands in this block."""
-        return "\n".join([inner.inside.text for inner in self.walk()][1:])
-
     def walk(self) -> Iterator[Command]:
         yield self
         for command in (*self.body, *self.branches):

@@ -193,7 +193,9 @@ class _Test:
             return self.matches(left, second.value)
         if name == "IN_LIST":
             items = elements(self.state.get(second.text, self.span))
-            listed = any_of(item.when & self.is_item(left, item) for item in items)
+            listed = any_of(
+                item.when & equals(self.reading, _fixed(left), _fixed(item.pieces), self.span) for item in items
+            )
             return listed | self.user_adds(left, second.text)
         right = self.operand(second, may_be_set=False)
         if name in ("STREQUAL", "PATH_EQUAL"):
@@ -201,12 +203,6 @@ class _Test:
         if name == "IS_NEWER_THAN":
             return self.reading.undecided(self.span)
         return compares(self.reading, left, right, lambda a, b: ordered(name, a, b), self.span, name)
-
-    def is_item(self, value: Value, item: Word) -> Condition:
-        same = equals(self.reading, _fixed(value), _fixed(item.pieces), self.span)
-        if left_out := self.state.file_lists.texts_of(item)[1:]:
-            return same | any_of(word.when for word in alternatives(value) if word.text in left_out)
-        return same
 
     def user_adds(self, item: Value, name: str) -> Condition:
         """A list that users may replace could hold the item."""

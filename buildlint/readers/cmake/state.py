@@ -11,6 +11,7 @@ from buildlint.model.source import Span
 from buildlint.model.values import Word
 from buildlint.model.versions import Version
 from buildlint.readers.cmake.arguments import Call
+from buildlint.readers.cmake.effects import Effects, effects_of
 from buildlint.readers.cmake.file_lists import FileLists
 from buildlint.readers.cmake.parsing import Command
 from buildlint.readers.cmake.scopes import Scope, Variable
@@ -35,7 +36,7 @@ class State(Variables, ABC):
         self.list_file = ""
         self.cmake_minimum: Version = ()
         self.policy_version: Version = ()  # of the top directory
-        self.misses_targets = False  # a subdirectory that we do not have has been added
+        self.misses_targets = False  # code that may have made some is missing or was not followed
         self.generated_macros: list[DefinesMacro] = []  # of headers that configure_file() writes
         self.cuda_enabled = NEVER
         self.policy_stack: list[Variable] = []
@@ -47,13 +48,19 @@ class State(Variables, ABC):
         self.lacks_find_cuda = NEVER  # a search for it has failed, so its commands do not exist
         self.torch_searches: list[FindsTorch] = []
         self.removed_searches: list[FindsRemovedCudaModule] = []
+        self._effects: dict[Command, Effects] = {}
 
     @property
     def folder(self) -> str:
         return self.directory.folder
 
-    def thinned(self, items: list[Word], code: str, is_glob: bool = False) -> list[Word]:
-        return self.file_lists.thinned(self.folder, items, code, self.list_file, is_glob)
+    def thinned(self, items: list[Word]) -> list[Word]:
+        return self.file_lists.thinned(self.folder, items)
+
+    def effects_of(self, block: Command) -> Effects:
+        if block not in self._effects:
+            self._effects[block] = effects_of(block, self.definitions)
+        return self._effects[block]
 
     def source_settings(self, path: str, use: Span) -> CMakeTarget:
         if path not in self.single_sources:

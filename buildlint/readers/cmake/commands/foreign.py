@@ -11,6 +11,7 @@ from buildlint.readers.compiler_flags import read_definition
 from buildlint.readers.lookups import name_span
 
 _LONG_LIST = 128  # pieces
+_MANY_ARGUMENTS = 32
 
 # These change nothing that a rule looks at.
 IGNORED = frozenset(
@@ -49,7 +50,7 @@ IGNORED = frozenset(
 )
 
 
-def run_foreign(state: State, call: Call, code: str = "") -> None:
+def run_foreign(state: State, call: Call) -> None:
     site = Site(call.span)
     perhaps = state.reading.undecided(call.span._replace(end=call.span.start + len(call.name)), call.name)
     note_own_copy(state, call, f"{call.name} {call.text(0)}" if "cpm" in call.name or "find" in call.name else "")
@@ -59,7 +60,7 @@ def run_foreign(state: State, call: Call, code: str = "") -> None:
     if "architectures" in call.name:
         state.set("CMAKE_CUDA_ARCHITECTURES", unknown(call.span))
     lists_macros = False
-    for word in state.thinned(call.words, code):
+    for word in state.thinned(call.words) if len(call.words) > _MANY_ARGUMENTS else call.words:
         when = state.when & word.when
         if word.text == "CUDA::nvToolsExt":
             state.reading.add(UsesLibrary(name_span(word) or call.span, when & perhaps, site, word.text, "target"))
@@ -80,7 +81,8 @@ def run_unfollowed(state: State, call: Call, definition: Command) -> None:
 
     Such commands mostly add to a list, so what was there may well stay.
     """
-    run_foreign(state, call, definition.code)
+    run_foreign(state, call)
+    state.misses_targets |= state.effects_of(definition).makes_targets
     arguments = {
         f"${{{token.text}}}": item.text for token, item in zip(definition.tokens[1:], call.items, strict=False)
     }
@@ -89,5 +91,5 @@ def run_unfollowed(state: State, call: Call, definition: Command) -> None:
         kept = state.reading.undecided(call.span, ("keeps", definition.span, output))
         before = tuple([piece for piece in state.get(output, call.span) if piece.text])
         if len(before) > _LONG_LIST:
-            before = join(state.thinned(elements(before), definition.code), ";")
+            before = join(state.thinned(elements(before)), ";")
         state.set(output, (*under(before, kept), *under(plain(";"), kept & is_filled(before)), *unknown(call.span)))

@@ -37,7 +37,7 @@ def _list(state: State, call: Call) -> None:
     elif action == "TRANSFORM":
         _transform(state, call, value)
     elif action == "FIND":
-        state.set(call.text(-1), _position(state, call, elements(value)))
+        state.set(call.text(-1), _position(call, elements(value)))
     elif action == "LENGTH":
         state.set(call.text(-1), _by_position(call, value, lambda items: [word_of(plain(str(len(items))))]))
     elif action == "GET":
@@ -98,14 +98,13 @@ def _rearrange(state: State, call: Call, value: Value) -> None:
         state.set(name, value)
 
 
-def _position(state: State, call: Call, items: list[Word]) -> Value:
+def _position(call: Call, items: list[Word]) -> Value:
     wanted = elements(call.value(2))
     if not all(word.known for word in (*items, *wanted)):
         return unknown(call.span)
     result = plain("-1")
     for index, item in reversed(list(enumerate(items))):
-        texts = state.file_lists.texts_of(item)
-        if (found := item.when & any_of(word.when for word in wanted if word.text in texts)) is not NEVER:
+        if (found := item.when & any_of(word.when for word in wanted if word.text == item.text)) is not NEVER:
             result = choose(found, plain(str(index)), result)
     return result
 
@@ -113,8 +112,7 @@ def _position(state: State, call: Call, items: list[Word]) -> Value:
 def _remove(state: State, call: Call, value: Value) -> None:
     removed: dict[str, Condition] = {}
     for word in call.words[2:]:
-        for text in state.file_lists.texts_of(word):
-            removed[text] = removed.get(text, NEVER) | word.when
+        removed[word.text] = removed.get(word.text, NEVER) | word.when
     doubt = state.reading.undecided(call.span) if any(not word.known for word in call.words[2:]) else NEVER
     known = {text: when for text, when in removed.items() if UNKNOWN not in text}
     involved = _possible_endings(value, known) if len(value) > LONG_ROW else None

@@ -116,7 +116,7 @@ def _glob(state: State, call: Call) -> None:
             found.append(pattern.only_if(exists(state.reading, pattern, state.folder, call.span)))
         else:
             found.append(word_of(unknown(pattern.span()), pattern.when))
-    state.set(call.text(1), join(state.thinned(found, call.span.file.text, is_glob=True), ";"))
+    state.set(call.text(1), join(found, ";"))
 
 
 @command("aux_source_directory")
