@@ -123,3 +123,10 @@ def test_a_statement_that_only_appends_it_goes(tmp_path, before, after):
 def test_no_fix_where_a_cut_would_change_the_meaning(tmp_path, files):
     assert fixed(tmp_path, {name: text.replace("@", MACRO) for name, text in files.items()}, "--fix") == {}
     assert len(lint(tmp_path, {}, "NCCL")) == 1
+
+
+@pytest.mark.parametrize(("default", "severity"), [("OFF", "warning"), ("ON", "error")])
+def test_an_interface_library_counts_where_it_is_linked(tmp_path, default, severity):
+    text = "add_library(debugging INTERFACE)\ntarget_compile_definitions(debugging INTERFACE @)\n"
+    text += f'option(DEBUGGING "" {default})\nif(DEBUGGING)\ntarget_link_libraries(g PRIVATE debugging)\nendif()'
+    assert lint(tmp_path, project("CMakeLists.txt", text)) == [f"{severity} NCCL001 CMakeLists.txt:5"]

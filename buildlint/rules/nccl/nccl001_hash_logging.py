@@ -61,8 +61,6 @@ def definitions(project: Project) -> Iterator[Fault]:
 
 def _surviving(project: Project, settings: list[DefinesMacro]) -> dict[DefinesMacro, Condition]:
     """When each definition reaches a compiler with no -U after it."""
-    if all(fact.value is not None for fact in settings):
-        return {}
     by_target = ByTarget(settings)
     surviving: dict[DefinesMacro, Condition] = {}
 
