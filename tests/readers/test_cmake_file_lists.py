@@ -162,3 +162,17 @@ def test_a_target_from_a_function_that_is_no_longer_followed_may_exist(tmp_path)
     text += each_globbed("add(${source})\n")
     text += f"if(NOT TARGET k50x)\nadd_library(fallback src/k00x.cu)\n{OLD_GPU.format('fallback')}endif()\n"
     assert severities(found(tmp_path, text)) == ["warning"]
+
+
+@pytest.mark.parametrize("idle", [f"// {THRUST}", f"#ifdef SORTING\n{THRUST}#endif\n"])
+def test_includes_that_are_not_reached_do_not_hide_a_later_one(tmp_path, idle):
+    files = dict.fromkeys(list(KERNELS)[:10], idle) | {"src/k50x.cu": THRUST}
+    text = "set(CMAKE_CUDA_STANDARD 14)\nfile(GLOB all src/*.cu)\nadd_library(a ${all})\n"
+    assert found(tmp_path, text, files) == ["error CUDA002 CMakeLists.txt:3"]
+
+
+@pytest.mark.parametrize("edit", ["REMOVE_ITEM GPUS 86", "REMOVE_DUPLICATES GPUS", "SORT GPUS", "REVERSE GPUS"])
+def test_editing_an_unset_list_leaves_it_unset(tmp_path, edit):
+    text = f"list({edit})\nif(NOT DEFINED GPUS)\nset(GPUS 35)\nendif()\nadd_library(a src/k00x.cu)\n"
+    text += 'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "80;${GPUS}")\n'
+    assert found(tmp_path, text) == ["error CUDA001 CMakeLists.txt:5"]

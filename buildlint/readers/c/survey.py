@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 
 from buildlint.knowledge.cuda import header_part, library_part
@@ -20,6 +20,7 @@ from buildlint.readers.lookups import library_in
 MAX_UNITS_FOR_A_FILE = 12
 MAX_UNITS_FOR_A_TARGET = 2
 MAX_UNITS_FOR_A_STANDARD = 6
+MAX_UNITS_COMPARED = 40
 MAX_LIBRARY_INCLUDERS = 3
 
 _WATCHED_MACROS = ("PGNCCL_ENABLE_HASH", "NVTX_DISABLE", "CCCL_DISABLE_NVTX")
@@ -98,9 +99,21 @@ class Survey:
         for build in builds:
             for span in inherited.by(build.target) if build.target else ():
                 by_span.setdefault((span, build.path.endswith(".cu")), []).append(build)
-        for build in {build: None for each in by_span.values() for build in _varied(each)[:MAX_UNITS_FOR_A_STANDARD]}:
+        chosen = (_varied(self._surest_first(each, distances))[:MAX_UNITS_FOR_A_STANDARD] for each in by_span.values())
+        for build in dict.fromkeys(build for each in chosen for build in each):
             with self.reading.guarded(build.path):
                 self._visit_nearest(build, self.graph.library_includers)
+
+    def _surest_first(self, builds: list[Build], distances: dict[str, int]) -> list[Build]:
+        """The scan also counts #include lines that stand in a comment or under an #if."""
+        alike = (build for build in builds[:MAX_UNITS_COMPARED] if build.when is builds[0].when)
+        surest = next((build for build in alike if self._includes_outright(build.path, distances)), builds[0])
+        return [surest, *(build for build in builds if build is not surest)]
+
+    def _includes_outright(self, path: str, leading_on: Container[str | None]) -> bool:
+        directives = self.files.directives(path)
+        names = (line.name for line in directives.includes if not line.branch) if directives else ()
+        return any(re.fullmatch(library_headers(), n) or self.graph.resolve(path, n) in leading_on for n in names)
 
     def _visit_nearest(self, build: Build, goals: list[str]) -> None:
         for path in self.graph.nearest(build.path, goals)[:MAX_LIBRARY_INCLUDERS]:

@@ -4,13 +4,27 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of, constant
-from buildlint.model.values import LONG_ROW, UNKNOWN, Piece, Value, Word, choose, join, plain, unknown, word_of
+from buildlint.model.values import (
+    LONG_ROW,
+    UNKNOWN,
+    Piece,
+    Value,
+    Word,
+    choose,
+    is_filled,
+    join,
+    plain,
+    unknown,
+    word_of,
+)
 from buildlint.readers.cmake.arguments import Argument, Call, as_list, elements, sections
 from buildlint.readers.cmake.commands.assignments import for_each_text
 from buildlint.readers.cmake.commands.strings import regex_replaced
 from buildlint.readers.cmake.dead_code import exclude_source
 from buildlint.readers.cmake.state import State, command
 from buildlint.readers.patterns import compiled
+
+_LEAVE_UNSET = ("REMOVE_ITEM", "REMOVE_DUPLICATES", "FILTER", "REVERSE", "SORT")
 
 
 @command("list")
@@ -21,6 +35,8 @@ def _list(state: State, call: Call) -> None:
             state.append(name, as_list(rest), ";", call.span)
         return
     value = state.get(name, call.span)
+    if action in _LEAVE_UNSET and state.defined(name) is NEVER and is_filled(value) is NEVER:
+        return
     if action == "PREPEND" or (action == "INSERT" and call.text(2) == "0"):
         state.set(name, as_list([*rest[action == "INSERT" :], Argument.of(value, False)]))
     elif action == "INSERT":
