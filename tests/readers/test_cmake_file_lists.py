@@ -11,6 +11,7 @@ KERNELS = {f"src/{name}.cu": "" for name in NAMES}
 LISTED = " ".join(KERNELS)
 THRUST = "#include <thrust/sort.h>\n"
 EACH_A_PROGRAM = "get_filename_component(name ${source} NAME_WE)\nadd_executable(${name} ${source})\n"
+EACH_A_NAME = "get_filename_component(name ${source} NAME_WE)\nlist(APPEND names ${name})\n"
 MANY = KERNELS | {f"src/m{number:03}.cu": "" for number in range(200)}
 OLD_GPU = "set_target_properties({} PROPERTIES CUDA_ARCHITECTURES 35)\n"
 
@@ -28,12 +29,14 @@ def found(tmp_path, text, files=KERNELS):
 
 
 def test_plain_files_are_left_out_of_a_very_long_loop_only(tmp_path):
+    text = each_globbed("list(APPEND some ${source})\n") + "add_library(a ${some})\n"
+
     def compiled(folder, files):
-        facts = load(write(folder, {"CMakeLists.txt": HEAD + each_globbed(EACH_A_PROGRAM), **files}), cuda="13.0").facts
+        facts = load(write(folder, {"CMakeLists.txt": HEAD + text, **files}), cuda="13.0").facts
         return [fact.path for fact in facts.of(Compiles) if fact.site.target]
 
     assert compiled(tmp_path / "some", KERNELS) == list(KERNELS)
-    assert compiled(tmp_path / "many", MANY) == list(KERNELS)[:4]
+    assert compiled(tmp_path / "many", MANY) == [list(MANY)[at] for at in (0, 1, 2, 85, 172, 259)]
 
 
 @pytest.mark.parametrize("lister", ["file(GLOB all src/*.cu)", f"set(all {LISTED})"])
@@ -119,19 +122,24 @@ def test_a_glob_has_its_whole_length_and_order(tmp_path):
     assert found(tmp_path, text, MANY) == ["error CUDA001 CMakeLists.txt:8"]
 
 
-@pytest.mark.parametrize(("files", "expected"), [(KERNELS, []), (MANY, ["warning"])])
-@pytest.mark.parametrize("test", ["NOT TARGET k50x", 'NOT "k50x" IN_LIST names'])
-def test_what_a_loop_makes_is_never_taken_for_absent(tmp_path, files, expected, test):
-    text = each_globbed(EACH_A_PROGRAM + "list(APPEND names ${name})\n")
+@pytest.mark.parametrize(
+    ("files", "body", "test", "expected"),
+    [
+        (MANY, EACH_A_PROGRAM, "NOT TARGET k50x", []),
+        (KERNELS, EACH_A_NAME, 'NOT "k50x" IN_LIST names', []),
+        (MANY, EACH_A_NAME, 'NOT "k50x" IN_LIST names', ["warning"]),
+    ],
+)
+def test_what_a_loop_makes_is_never_taken_for_absent(tmp_path, files, body, test, expected):
+    text = each_globbed(body)
     text += f"if({test})\nadd_library(fallback src/k00x.cu)\n{OLD_GPU.format('fallback')}endif()\n"
     assert severities(found(tmp_path, text, files)) == expected
 
 
-@pytest.mark.parametrize(("files", "expected"), [(KERNELS, ["error"]), (MANY, ["warning"])])
-def test_a_helper_that_tests_part_of_a_name_is_not_missed(tmp_path, files, expected):
+def test_a_helper_that_tests_part_of_a_name_is_not_missed(tmp_path):
     helper = f"function(add source)\n{EACH_A_PROGRAM}if(name MATCHES 50x)\n{OLD_GPU.format('${name}')}endif()\n"
     text = "include(helper.cmake)\n" + each_globbed("add(${source})\n")
-    assert severities(found(tmp_path, text, {**files, "helper.cmake": helper + "endfunction()\n"})) == expected
+    assert severities(found(tmp_path, text, {**MANY, "helper.cmake": helper + "endfunction()\n"})) == ["error"]
 
 
 @pytest.mark.parametrize("enter", ["add_subdirectory", "add_sample"])
@@ -157,11 +165,33 @@ def test_each_file_of_a_very_long_loop_gets_its_language(tmp_path):
     assert found(tmp_path, text.replace("LANGUAGE CUDA", "LANGUAGE CXX"), files) == ["error CUDA002 CMakeLists.txt:3"]
 
 
-def test_a_target_from_a_function_that_is_no_longer_followed_may_exist(tmp_path):
-    text = f"function(add source)\nforeach(n RANGE 60)\nset(x 1)\nendforeach()\n{EACH_A_PROGRAM}endfunction()\n"
+@pytest.mark.parametrize(("turns", "expected"), [(60, []), (1000, ["warning"])])
+def test_a_target_from_a_costly_function_is_never_taken_for_absent(tmp_path, turns, expected):
+    text = f"function(add source)\nforeach(n RANGE {turns})\nset(x 1)\nendforeach()\n{EACH_A_PROGRAM}endfunction()\n"
     text += each_globbed("add(${source})\n")
     text += f"if(NOT TARGET k50x)\nadd_library(fallback src/k00x.cu)\n{OLD_GPU.format('fallback')}endif()\n"
-    assert severities(found(tmp_path, text)) == ["warning"]
+    assert severities(found(tmp_path, text)) == expected
+
+
+@pytest.mark.parametrize(("files", "costly"), [(KERNELS, "foreach(n RANGE 30)\nset(x 1)\nendforeach()\n"), (MANY, "")])
+def test_each_target_gets_the_settings_of_its_helper(tmp_path, files, costly):
+    setting = "set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 80)\n"
+    text = f"set(CMAKE_CUDA_ARCHITECTURES 35)\nfunction(configure name)\n{costly}{setting}endfunction()\n"
+    text += each_globbed(EACH_A_PROGRAM) + each_globbed(EACH_A_NAME + "configure(${name})\n")
+    assert found(tmp_path, text, files) == []
+    assert found(tmp_path, text.replace(setting, ""), files) == ["error CUDA001 CMakeLists.txt:3"]
+
+
+def test_a_cuda_file_that_a_very_long_loop_may_pick_is_a_warning(tmp_path):
+    text = each_globbed("if(source MATCHES k50x)\nlist(APPEND some ${source})\nendif()\n")
+    text += "add_library(a main.cpp ${some})\n" + OLD_GPU.format("a")
+    assert severities(found(tmp_path, text, {**MANY, "main.cpp": ""})) == ["warning"]
+
+
+def test_a_filter_in_a_very_long_loop_leaves_some_files(tmp_path):
+    text = each_globbed("if(NOT source MATCHES /k0)\nlist(APPEND some ${source})\nendif()\n")
+    text += "set(CMAKE_CUDA_STANDARD 14)\nadd_library(a ${some})\n"
+    assert severities(found(tmp_path, text, dict.fromkeys(MANY, THRUST))) == ["error"]
 
 
 @pytest.mark.parametrize("idle", [f"// {THRUST}", f"#ifdef SORTING\n{THRUST}#endif\n"])

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from buildlint.readers.cmake.parsing import Command
 
 _ADD_FOLDERS = ("add_subdirectory", "subdirs")
-_MAKE_TARGETS = ("add_executable", "add_library", "add_module", "add_custom_target")
+_MAKE_TARGETS = ("add_executable", "add_library", "add_module")
 
 
 class Effects(NamedTuple):
     makes_targets: bool
+    shapes_targets: bool  # it makes them or changes their settings
     # It enters folders or sets a source's language. Skipping that gives a wrong verdict, not just an undecided one.
     is_indispensable: bool
     counts: bool  # a counter may pair its items with those of another list
@@ -25,9 +26,16 @@ def effects_of(block: Command, definitions: Mapping[str, Command]) -> Effects:
             commands += definitions[command.name].walk()
     return Effects(
         any(command.name.endswith(_MAKE_TARGETS) for command in commands),
+        any(map(_shapes_target, commands)),
         any(map(_is_indispensable, commands)),
         any(command.name == "math" for command in commands),
     )
+
+
+def _shapes_target(command: Command) -> bool:
+    if command.name == "set_property":
+        return command.inside.text.lstrip().startswith("TARGET")
+    return command.name.endswith(_MAKE_TARGETS) or command.name.startswith(("target_", "set_target_properties"))
 
 
 def _is_indispensable(command: Command) -> bool:

@@ -27,6 +27,7 @@ MAX_WHILE_TURNS = 100
 MAX_STEPS_IN_A_FUNCTION = 1500
 CHEAP_CALL_STEPS = 30
 BASE_STEPS = 100_000
+AMPLE_STEPS = BASE_STEPS // 2  # past these, work is cut short so that the rest of the project is reached
 STEPS_FOR_EACH_COMMAND = 20
 
 _PASSIVE = IGNORED | {"if", "elseif", "else", "foreach", "message"}
@@ -124,6 +125,10 @@ class Evaluator(State):
         if self.steps > BASE_STEPS + STEPS_FOR_EACH_COMMAND * self.sources.command_count:
             raise Unreadable(f"evaluation stopped after {self.steps:,} steps, in {self.list_file}")
 
+    def _is_followed_in_full(self, block: Command) -> bool:
+        effects = self.effects_of(block)
+        return effects.is_indispensable or (effects.shapes_targets and self.steps < AMPLE_STEPS)
+
     def _expanded(self, command: Command) -> Call:
         arguments, pieces, lookup = [], 0, self.referenced
         for token in command.tokens:
@@ -209,13 +214,15 @@ class Evaluator(State):
         if len(followed) == len(items):
             return items
         self.misses_targets |= self.effects_of(loop).makes_targets
-        return [*followed, anything]
+        # Whether a target is compiled by nvcc goes by the suffixes of its sources.
+        suffix = ".cu" if any(item.text.endswith(".cu") for item in items) else ""
+        return [*followed, word_of(plain(UNKNOWN + suffix, call.span), self.reading.undecided(loop.inside))]
 
     def _worth_following(self, items: list[Word], loop: Command) -> list[Word]:
-        if len(items) <= LONG_LOOP:
+        is_long = len(items) > (LONG_LOOP if self.steps < AMPLE_STEPS else LONG_LOOP // 10)
+        if not is_long or self._is_followed_in_full(loop) or self.effects_of(loop).counts:
             return items
-        effects = self.effects_of(loop)
-        return items if effects.is_indispensable or effects.counts else self.thinned(items)
+        return self.thinned(items)
 
     def _while(self, command: Command) -> None:
         start, outer_broken, self._broken = self.when, self._broken, NEVER
@@ -294,7 +301,7 @@ class Evaluator(State):
 
     def _matters(self, definition: Command, call: Call) -> bool:
         texts = (word_of(argument.value).text for argument in call.arguments)
-        return self.effects_of(definition).is_indispensable or any(map(_OF_INTEREST.search, texts))
+        return self._is_followed_in_full(definition) or any(map(_OF_INTEREST.search, texts))
 
 
 _CONTROL = {

@@ -10,7 +10,7 @@ from buildlint.model.values import UNKNOWN, Word
 from buildlint.readers.cmake.sources import Sources
 from buildlint.readers.include_graph import is_unit
 
-FILES_OF_A_KIND = 4
+FILES_OF_A_KIND = 3
 
 _FAR = 1000  # steps of #include
 
@@ -40,7 +40,10 @@ class FileLists:
                 alike.setdefault((file.suffix, item.when is ALWAYS), []).append((file.distance, index))
             elif item.text.strip(UNKNOWN):
                 kept.append(index)
-        kept += (index for files in alike.values() for _, index in sorted(files)[:FILES_OF_A_KIND])
+        for files in alike.values():
+            # A filter may drop all the nearest, as neighbours have similar names.
+            spread = files[:: -len(files) // FILES_OF_A_KIND]
+            kept += {index for _, index in (*sorted(files)[:FILES_OF_A_KIND], *spread)}
         return [items[index] for index in sorted(kept)]
 
     def _plain_file(self, folder: str, text: str) -> _PlainFile | None:

@@ -193,6 +193,8 @@ class _Test:
             return self.matches(left, second.value)
         if name == "IN_LIST":
             items = elements(self.state.get(second.text, self.span))
+            if len(texts := alternatives(left)) == 1 and texts[0].known:  # the quick way through a long list
+                items = [item for item in items if item.text == texts[0].text or UNKNOWN in item.text]
             listed = any_of(
                 item.when & equals(self.reading, _fixed(left), _fixed(item.pieces), self.span) for item in items
             )
