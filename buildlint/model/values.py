@@ -7,9 +7,9 @@ hundred options append to has a hundred pieces, not 2**100 alternatives. `split`
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import compress, count
+from itertools import compress, count, groupby
 from operator import is_not, itemgetter
 from typing import NamedTuple
 
@@ -267,6 +267,17 @@ def alternatives(value: Value) -> list[Word]:
         return [word_of(unknown(value[0].span))]
     pieces = [(piece.when, _bare(piece)) for piece in value]
     return [word_of(tuple([piece for when, piece in pieces if when in holding]), case) for holding, case in cases]
+
+
+def has_too_many_texts(value: Value) -> bool:
+    """Whether `alternatives` gives up on it."""
+    return len(words := alternatives(value)) == 1 and words[0].text != word_of(value).text
+
+
+def changed_in_stretches(value: Value, change: Callable[[Word], Value]) -> Value:
+    """For a long row of conditional flags: each run of pieces under one condition is changed on its own."""
+    stretches = (word_of(tuple(map(_bare, pieces)), when) for when, pieces in groupby(value, _when_of))
+    return tuple(piece for word in stretches for piece in under(change(word), word.when))
 
 
 @lru_cache(maxsize=256)  # values that are computed from one another have the same conditions

@@ -61,8 +61,6 @@ def test_thousands_of_assignments_under_options_are_merged_when_they_are_read(tm
 @pytest.mark.parametrize(
     ("script", "line"),
     [
-        ('echo "$(nvcc -arch=sm_70 a.cu)" > log\n', 1),
-        ('printf "%s" "`nvcc -arch=sm_70 a.cu 2>&1`"\n', 1),
         ('printf "%s" "${ARCH:=70}"\nnvcc -arch=sm_$ARCH a.cu\n', 1),
         ('echo "for ${ARCH:=70}"\nnvcc -arch=sm_$ARCH a.cu\n', 1),
         ("set -e \\\n -- 70\nnvcc -arch=sm_$1 a.cu\n", 2),
@@ -70,3 +68,40 @@ def test_thousands_of_assignments_under_options_are_merged_when_they_are_read(tm
 )
 def test_a_command_that_only_seems_idle_is_run(tmp_path, script, line):
     assert lint(tmp_path, {"build.sh": script}, cuda="13.0") == [f"error CUDA001 build.sh:{line}"]
+
+
+@pytest.mark.parametrize("script", ['echo "$(nvcc -arch=sm_70 a.cu)" > log', 'printf "%s" "`nvcc -arch=sm_70 a.cu`"'])
+def test_a_failure_inside_the_arguments_of_echo_does_not_end_the_script(tmp_path, script):
+    assert lint(tmp_path, {"build.sh": f"set -e\n{script}\n"}, cuda="13.0") == ["warning CUDA001 build.sh:2"]
+
+
+SETUP = "import os\nfrom setuptools import setup\nfrom torch.utils.cpp_extension import CUDAExtension\n{}"
+SETUP += 'setup(ext_modules=[CUDAExtension("a", ["a.cu"], extra_compile_args={{"nvcc": flags}})])\n'
+GUARDED = {"a.cu": "#ifndef USE_NVTX3\n#include <nvToolsExt.h>\n#endif\n"}
+
+
+@pytest.mark.parametrize(("old", "is_faulty"), [("sm_60", False), ("sm_61", True)])
+def test_a_replacement_in_flags_that_many_options_add_to(tmp_path, old, is_faulty):
+    script = 'N=60\nF="-arch=sm_$N -DUSE_NVTX3"\n' + "".join(f'[ -n "$O{n}" ] && F="$F -DO{n}"\n' for n in range(8))
+    script += f"nvcc ${{F/{old}/sm_80}} -c a.cu\n"
+    found = lint(tmp_path / "shell", {"build.sh": script, **GUARDED}, cuda="13.0")
+    assert found == ["error CUDA001 build.sh:1"] * is_faulty
+    code = 'flags = ["-arch=sm_60", "-DUSE_NVTX3"]\n'
+    code += "".join(f'if os.getenv("O{n}"):\n    flags.append("-DO{n}")\n' for n in range(8))
+    code += f'flags = " ".join(flags).replace("{old}", "sm_80").split()\n'
+    found = lint(tmp_path / "python", {"setup.py": SETUP.format(code), **GUARDED}, cuda="13.0")
+    assert found == ["error CUDA001 setup.py:4"] * is_faulty
+
+
+@pytest.mark.parametrize("count", [10, 40])
+@pytest.mark.parametrize("step", ["gpus = gpus[1:]", "gpus.pop(0)"])
+def test_a_long_while_loop_in_python_leaves_no_stale_value(tmp_path, count, step):
+    code = f'gpus = {[60] * count + [80]}\nwhile gpus[0] < 75:\n    {step}\nflags = [f"-arch=sm_{{gpus[0]}}"]\n'
+    assert lint(tmp_path, {"setup.py": SETUP.format(code), "a.cu": ""}, cuda="13.0") == []
+
+
+@pytest.mark.parametrize(("count", "expected"), [(10, []), (80, ["warning CUDA001 build.sh:6"])])
+def test_a_long_while_loop_in_a_script_leaves_no_stale_counter(tmp_path, count, expected):
+    script = f"i=0\nwhile [ $i -lt {count} ]; do\n  nvcc -c a.cu\n  i=$((i+1))\ndone\n"
+    script += f"if [ $i -ne {count} ]; then nvcc -arch=sm_60 a.cu; fi\n"
+    assert lint(tmp_path, {"build.sh": script}, cuda="13.0") == expected

@@ -17,7 +17,7 @@ from buildlint.readers.interpreter.syntax import Script
 from buildlint.readers.interpreter.things import ABSENT, Call, Items, Number, Table, Thing, Unknown, options
 from buildlint.readers.reading import Reading
 
-MAX_WHILE_TURNS = 8
+MAX_WHILE_TURNS = 32
 
 
 @dataclass
@@ -186,10 +186,19 @@ class Interpreter(Calls):
                         turn()
                     if goes_on is not ALWAYS or loop.broken is not NEVER:
                         break
+                else:
+                    self._forget_changes(node)
         finally:
             self._loops.pop()
         self.run(node.orelse)
         self.reach |= loop.broken
+
+    def _forget_changes(self, loop: ast.While) -> None:
+        """What a loop that we cannot follow to its end assigns or shortens is unknown."""
+        for node in ast.walk(loop):
+            match node:
+                case ast.Attribute(ast.Name() as name, "pop" | "remove") | (ast.Name(ctx=ast.Store()) as name):
+                    self.assign(name, Unknown(self.span(name)))
 
     def _match(self, node: ast.Match) -> None:
         subject, untaken = self.evaluate(node.subject), ALWAYS

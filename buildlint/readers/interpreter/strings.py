@@ -5,7 +5,20 @@ from collections.abc import Callable, Iterable
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, constant
 from buildlint.model.source import Span
-from buildlint.model.values import MAX_LENGTH, UNKNOWN, Piece, Value, Word, bounded, plain, split, under, unknown
+from buildlint.model.values import (
+    MAX_LENGTH,
+    UNKNOWN,
+    Piece,
+    Value,
+    Word,
+    bounded,
+    changed_in_stretches,
+    has_too_many_texts,
+    plain,
+    split,
+    under,
+    unknown,
+)
 from buildlint.readers.interpreter.context import Context
 from buildlint.readers.interpreter.things import (
     Call,
@@ -86,6 +99,10 @@ def text_method(context: Context, subject: Text, name: str, call: Call) -> Thing
         if isinstance(separator, Text) and len(cases(separator)) == 1 and separator.word.text:
             words = split(subject.value, re.compile(re.escape(separator.word.text)))
             return Items([(Text(word.pieces), word.when) for word in words])
+    if name == "replace" and len(call.arguments) == 2 and has_too_many_texts(subject.value):
+        return context.across_all(
+            call.arguments, lambda old, new: _replaced_in_stretches(context, subject, old, new), call.span
+        )
     if name == "format":
         return context.across_all([subject], lambda case: _format(context, case.word, call), call.span)
     return context.across_all(
@@ -138,6 +155,11 @@ def _located(context: Context, word: Word, parts: Iterable[str]) -> Items:
         things.append(Text(word.part(start, start + len(part)).pieces))
         start += len(part)
     return listed(things)
+
+
+def _replaced_in_stretches(context: Context, subject: Text, old: Thing, new: Thing) -> Text:
+    text, replacement = native(old), context.spelled(new)
+    return Text(changed_in_stretches(subject.value, lambda word: _replaced(context, word, text, replacement).value))
 
 
 def _replaced(context: Context, word: Word, old: str, new: Value) -> Text:

@@ -15,7 +15,9 @@ from buildlint.model.values import (
     alternatives,
     as_default_of,
     bounded,
+    changed_in_stretches,
     choose,
+    has_too_many_texts,
     is_filled,
     join,
     plain,
@@ -156,6 +158,9 @@ class Expander:
             return under(self.value(argument, when & is_set), is_set)
         if node.prefix == "#":
             return mapped(value, lambda word: word_of(plain(str(len(word.text)) if word.known else UNKNOWN)))
+        if node.operator in ("/", "//") and has_too_many_texts(value):
+            replace = self._edit(node, when)
+            return changed_in_stretches(value, lambda word: replace(word).pieces)
         return mapped(value, self._edit(node, when)) if node.operator.strip(":?") or node.operator == ":" else value
 
     def _inherited(self, name: str, node: Parameter | Calculation) -> Value:

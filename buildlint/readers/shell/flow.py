@@ -220,6 +220,7 @@ def _while(shell: Shell, node: syntax.While, when: Condition) -> None:
     header = shell.script.text[node.start : node.test[-1].end]
     reads_options = shell.variables.arguments is None and _READS_ARGUMENTS.search(header)
     counts = shell.output is not None or is_interesting(shell.script.text[node.start : node.end])
+    before = dict(shell.variables.values)
     with shell.catching("break"):
         for _ in range(MAX_TURNS if counts else 1):
             passes = _has_arguments(shell) if reads_options else _decide(shell, node.test, when, node.test[-1])
@@ -229,6 +230,10 @@ def _while(shell: Shell, node: syntax.While, when: Condition) -> None:
             # One turn stands for all where their number cannot be known.
             if _alive(shell, turn) is not when or header.split()[1:] in (["true"], [":"]):
                 break
+        else:  # its counters have not reached their final values
+            for name in re.findall(r"\w+", header):
+                if shell.variables.values.get(name) is not before.get(name):
+                    shell.variables.assign(name, unknown(_span(shell, node.test[-1])), when)
 
 
 def _has_arguments(shell: Shell) -> Condition:

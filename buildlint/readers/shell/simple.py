@@ -47,7 +47,10 @@ def execute(shell: Shell, node: Simple, when: Condition) -> Condition | None:
     if program in DECLARATIONS:
         _declare(shell, program, node, when)
         return None
+    tolerated = shell.tolerated
+    shell.tolerated |= program in ("echo", "printf")  # they succeed even if a command in their arguments fails
     words = shell.expander.words(node.tokens, when)
+    shell.tolerated = tolerated
     if not node.assignments and not node.redirections:
         return dispatch(shell, words, when, span)
     saved = [shell.variables.saved(assignment.name) for assignment in node.assignments]
