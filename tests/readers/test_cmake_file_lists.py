@@ -13,6 +13,7 @@ THRUST = "#include <thrust/sort.h>\n"
 EACH_A_PROGRAM = "get_filename_component(name ${source} NAME_WE)\nadd_executable(${name} ${source})\n"
 EACH_A_NAME = "get_filename_component(name ${source} NAME_WE)\nlist(APPEND names ${name})\n"
 MANY = KERNELS | {f"src/m{number:03}.cu": "" for number in range(200)}
+PROFILED = "target_compile_definitions({} PRIVATE PROFILE)\n"
 OLD_GPU = "set_target_properties({} PROPERTIES CUDA_ARCHITECTURES 35)\n"
 
 
@@ -206,3 +207,17 @@ def test_editing_an_unset_list_leaves_it_unset(tmp_path, edit):
     text = f"list({edit})\nif(NOT DEFINED GPUS)\nset(GPUS 35)\nendif()\nadd_library(a src/k00x.cu)\n"
     text += 'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "80;${GPUS}")\n'
     assert found(tmp_path, text) == ["error CUDA001 CMakeLists.txt:5"]
+
+
+@pytest.mark.parametrize(
+    ("guard", "text", "last"),
+    [
+        ("ifdef", "add_library(a ${all})\n", "#define PROFILE\n"),
+        ("ifdef", each_globbed(EACH_A_PROGRAM) + PROFILED.format("k59x"), ""),
+        ("ifndef", each_globbed(f"{EACH_A_PROGRAM}if(NOT name MATCHES 59)\n{PROFILED.format('${name}')}endif()\n"), ""),
+    ],
+)
+def test_the_one_unit_that_sets_a_guard_differently_is_tried(tmp_path, guard, text, last):
+    files = dict.fromkeys(KERNELS, '#include "ranges.h"\n') | {"src/k59x.cu": f'{last}#include "ranges.h"\n'}
+    files["src/ranges.h"] = f"#{guard} PROFILE\n#include <nvToolsExt.h>\n#endif\n"
+    assert found(tmp_path, "file(GLOB all src/*.cu)\n" + text, files) == ["error NVTX001 src/ranges.h:2"]

@@ -11,6 +11,7 @@ from buildlint.model.conditions import ALWAYS, NEVER, Condition
 from buildlint.model.facts import DefinesMacro, IncludesHeader, SetsStandard, Site, Stops, Target, UsesLibrary
 from buildlint.model.source import Span
 from buildlint.readers.c.builds import Build, Builds
+from buildlint.readers.c.directives import Branch, Directives
 from buildlint.readers.c.files import Files
 from buildlint.readers.c.loads import loads
 from buildlint.readers.c.unit import Frame, Unit
@@ -21,6 +22,8 @@ MAX_UNITS_FOR_A_FILE = 12
 MAX_UNITS_FOR_A_TARGET = 2
 MAX_UNITS_FOR_A_STANDARD = 6
 MAX_UNITS_COMPARED = 40
+MAX_UNITS_SCANNED = 300
+MAX_MACROS_COMPARED = 10
 MAX_LIBRARY_INCLUDERS = 3
 
 _WATCHED_MACROS = ("PGNCCL_ENABLE_HASH", "NVTX_DISABLE", "CCCL_DISABLE_NVTX")
@@ -54,6 +57,10 @@ class Survey:
         if has_legacy:
             # Another generation of NVTX in the same unit is a fault too.
             chosen += _varied(build for build in builds if build.path in self._mixing and build.when is not NEVER)
+        guards = _tested_around_nvtx(directives)
+        # Where another header may define them, further units would add doubt rather than settle it.
+        if all(definer == path for name in guards for definer in self.graph.definers(name)):
+            chosen += self._with_other_macros(builds, chosen, guards)
         reached = [build for build in chosen if self._visit(build, path)]
         live = sum(build.when is not NEVER for build in builds)
         if not reached and (not builds or (live and not self._is_ruled_out(path, chosen, live))):
@@ -64,6 +71,23 @@ class Survey:
         for include in directives.includes:
             if header_part(include.name) == "legacy-header" and not self.graph.resolve(path, include.name):
                 self.reading.facts.add(IncludesHeader(include.span, NEVER, Site(include.span), include.name))
+
+    def _with_other_macros(self, builds: list[Build], chosen: list[Build], macros: list[str]) -> list[Build]:
+        """One unit for each way of setting the macros that none of the chosen ones has."""
+
+        def settings(build: Build) -> tuple[object, ...]:
+            text = self.reading.tree.data(build.path)
+            own = (name for name in macros if re.search(rb"define[ \t]+%b\b" % name.encode(), text))
+            given = (setting for name in macros for setting in self.builds.macro_settings(build, name))
+            return *own, *((fact.name, fact.value, when) for fact, when in given)
+
+        others = [build for build in builds if build.when is not NEVER and build not in chosen]
+        if not macros or not others:
+            return []
+        first_with: dict[tuple[object, ...], Build] = {}
+        for build in chosen + others[:MAX_UNITS_SCANNED]:
+            first_with.setdefault(settings(build), build)
+        return [build for build in first_with.values() if build not in chosen][:MAX_UNITS_FOR_A_FILE]
 
     @cached_property
     def _mixing(self) -> set[str]:
@@ -195,6 +219,18 @@ class _Inherited:
             parents = target.inherits if depth < 200 else ()
             self._found[target] = self._found[target].union(*(self.by(parent, depth + 1) for parent, _ in parents))
         return self._found[target]
+
+
+def _tested_around_nvtx(directives: Directives) -> list[str]:
+    """The names in the tests that decide whether a file includes a header of NVTX."""
+    pending = [include.branch for include in directives.includes if header_part(include.name)]
+    seen: set[Branch] = set()
+    while pending:
+        if (branch := pending.pop()) and branch not in seen:
+            seen.add(branch)
+            pending += (branch.outer, branch.before)
+    tests = " ".join(branch.test for branch in seen if not branch.is_include_guard)
+    return sorted(set(re.findall(r"[A-Za-z_]\w*", tests, re.ASCII)) - {"defined"})[:MAX_MACROS_COMPARED]
 
 
 def _varied(builds: Iterable[Build]) -> list[Build]:
