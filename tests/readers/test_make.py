@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from buildlint.model.facts import TargetsGpu, UsesLibrary
+from buildlint.findings.severity import run_rules
+from buildlint.model.facts import Compiles, TargetsGpu, UsesLibrary
+from buildlint.rules import all_rules
 from tests.support.builds import reached, skipped, summary
 from tests.support.command import environment
 from tests.support.projects import findings, lint, load, write
@@ -112,6 +114,15 @@ MAKEFILES = [
     "all: private F = OLD\nall: k.o\n" + RULE,
     "all: k.o m.o\nF_k = OLD\nF_m = NEW\n%.o: %.cu\n\tnvcc $(F_$*) -c $<",
     "all: k_70 k_80\nk_%: k.cu\n\tnvcc -arch=sm_$* $< -o $@",
+    "all: k.o m.o\n%.o: %.cu\n\tnvcc $(if $(findstring m,$@),-arch=sm_70,-arch=sm_80) -c $<",
+    "all: k.o m.o\nM = m.o\n%.o: %.cu\n\tnvcc $(if $(filter $(M),$@),-arch=sm_70,-arch=sm_80) -c $<",
+    "all: k.o m.o\nm_F = OLD\nF = -O2 $($*_F)\n%.o: %.cu\n\tnvcc $(F) -c $<",
+    "all: k.o m.o\nF_m.cu = OLD\nF_k.cu = NEW\nc = nvcc $(F_$1) -c $1\n%.o: %.cu\n\t$(call c,$<)",
+    "all: k.o m.o\nm_F = OLD\n%.o: %.cu\n\t$(eval G := $($*_F))\n\tnvcc $(G) -c $<",
+    "all: k.o m.o\nm_F = OLD\n%.o: F += $($*_F)\n%.o: %.cu\n\tnvcc $(F) -c $<",
+    "all: k.o m.o\nm_F = OLD\nF = " + "-DA " * 99 + "$(if $($*_F),$($*_F),-arch=sm_80)\n%.o: %.cu\n\tnvcc $(F) -c $<",
+    "all: k_70 k_80\nF = -arch=sm_$*\nk_%: k.cu\n\tnvcc $(F) $< -o $@",
+    "all: sm_70.o sm_80.o\n%.o: k.cu\n\tnvcc -arch=$(basename $@) -c $< -o $@",
     "VPATH = src\nall: s.o\n%.o: %.cu\n\tnvcc OLD -c $<",
     "vpath %.cu src\nall: s.o\n%.o: %.cu\n\tnvcc OLD -c $<",
     "O := $(patsubst src/%.cu,b/%.o,$(wildcard src/*.cu))\nall: $(O)\nb/%.o: src/%.cu | b\n\tnvcc OLD -c $<\nb:",
@@ -141,6 +152,8 @@ SUB_MAKES = [
     (".EXPORT_ALL_VARIABLES:\nF = NEW\nall:\n\t$(MAKE) -C src", "F ?= OLD"),
     ("all:\n\tF='NEW' $(MAKE) -C src", "F ?= OLD"),
     ("export F = NEW\nall:\n\tfor d in src; do $(MAKE) -C $$d || exit 1; done", "F ?= OLD"),
+    ("all:" + "".join(f"\n\t$(MAKE) -C src S={s}" for s in (80, 86, 89, 90, 100, 70)), "F = -arch=sm_$(S)"),
+    ("all:" + "\n\t$(MAKE) -C src S=80" * 5 + "\n\tS=70 $(MAKE) -C src", "F = -arch=sm_$(S)"),
     ("export F = NEW\nD = doc src\n.PHONY: $(D)\nall: $(D)\n$(D):\n\t$(MAKE) -C $@", "F ?= OLD"),
 ]
 
@@ -283,11 +296,76 @@ def test_an_awkward_makefile_spares_the_others(tmp_path, text):
     assert {fact.architecture for fact in project.facts.of(TargetsGpu)} == {"70"}
 
 
-def test_a_fragment_with_too_many_includers_is_still_reported(tmp_path):
-    fragment = "A = 1\n" * 6000 + "ifeq ($(GPU),on)\nLIBS += -lnvToolsExt\nendif\napp:\n\tcc a.c $(LIBS)\n"
-    files = {f"{name}/Makefile": "override GPU := $(subst x,,xoff)\ninclude ../all.mk\n" for name in "abc"}
-    files |= {"all.mk": fragment, "z/Makefile": "GPU = on\ninclude ../all.mk\n"}
-    assert summary(tmp_path, files, UsesLibrary) == ["nvToolsExt?"]
+def many_sources(count, text):
+    sources = {f"t{number:04}.cu": "" for number in range(count)}
+    sources["zz.cu"] = "#include <thrust/sort.h>\n"
+    return sources | {"Makefile": f"all: $(patsubst %.cu,%.o,$(wildcard *.cu))\n{text}\n"}
+
+
+@pytest.mark.parametrize(
+    ("setting", "flags", "expected"),
+    [
+        ("zz_F = -O2 -std=c++17", "-std=c++14 $($*_F)", []),
+        ("zz_F = -O2 -std=c++14", "-std=c++17 $($*_F)", ["error CUDA002 Makefile:2"]),
+        ("zz_F = -arch=sm_60", "-DNAME=$* -MF $(@:.o=.d) -I$(dir $<) $($*_F)", ["error CUDA001 Makefile:2"]),
+        ("", "$(if $(findstring zz,$@),-std=c++17,-std=c++14)", []),
+    ],
+)
+def test_one_of_many_files_has_its_own_flags(tmp_path, setting, flags, expected):
+    files = many_sources(300, f"{setting}\n%.o: %.cu\n\tnvcc {flags} -c $< -o $@")
+    assert lint(tmp_path, files, cuda="13.0") == expected
+
+
+@pytest.mark.parametrize("source", ["$<", "$*.cu", "$(abspath $<)", "$(@:.o=.cu)", '"$<"', "$(<F)"])
+def test_each_source_is_compiled_however_it_is_named(tmp_path, source):
+    project = load(write(tmp_path, many_sources(2, f"%.o: %.cu\n\tnvcc -c {source} -o $@")), cuda="13.0")
+    assert {fact.path for fact in project.facts.of(Compiles)} == {"t0000.cu", "t0001.cu", "zz.cu"}
+
+
+def test_runs_past_the_bound_are_undecided(tmp_path, monkeypatch):
+    monkeypatch.setattr("buildlint.readers.make.recipes.MAX_STEPS_FOR_SEPARATE_RUNS", 400)
+    files = many_sources(80, "zz_F = -std=c++17\n%.o: %.cu\n\tnvcc -DIS_$* -std=c++14 $($*_F) -c $<")
+    project = load(write(tmp_path, files), cuda="13.0")
+    assert [finding.severity for finding in run_rules(project, [all_rules()["CUDA002"]])] == ["warning"]
+    assert list(project.tree.skipped) == ["Makefile"]
+
+
+def test_another_goal_with_other_flags_is_no_repeat(tmp_path):
+    text = "F = -arch=$@\nall: sm_80\nsm_80: k.cu\nsm_70: k.cu\nsm_%:\n\tnvcc $(F) k.cu\n"
+    assert summary(tmp_path, {"Makefile": text, "k.cu": ""}, TargetsGpu) == ["70 if `make sm_70`", "80"]
+
+
+def test_recursive_makes_in_a_loop(tmp_path, monkeypatch):
+    files = {
+        "Makefile": "all:\n\tfor s in 80 86 89 90 100 70; do $(MAKE) -C k SM=$$s || exit 1; done\n",
+        "k/Makefile": f"F = -arch=sm_$(SM)\n{RULE}",
+    }
+    assert lint(tmp_path, files, cuda="13.0") == ["error CUDA001 Makefile:2"]
+    monkeypatch.setattr("buildlint.readers.make.MAX_STEPS_FOR_FURTHER_SUB_MAKES", 0)
+    assert list(skipped(tmp_path, files)) == ["k/Makefile"]
+
+
+def costly_fragment(text, usual, last, steps=6000):
+    files = {f"{name}/Makefile": f"EXE = {name}\n{usual}\ninclude ../all.mk\n" for name in "abcdefghijkl"}
+    return files | {"all.mk": "A = 1\n" * steps + text, "z/Makefile": last}
+
+
+@pytest.mark.parametrize("last", ["SM = 60\ninclude ../all.mk\n", "include ../all.mk\nSM = 60\n"])
+def test_the_last_includer_of_a_costly_fragment_has_another_value(tmp_path, last):
+    files = costly_fragment("G = $(SM)\napp:\n\tnvcc -arch=sm_$(G) a.cu -o $(EXE)\n", "SM = 80", last)
+    assert summary(tmp_path, files, TargetsGpu) == ["60", "80"]
+
+
+@pytest.mark.parametrize(("steps", "expected"), [(6000, "nvToolsExt"), (30_000, "nvToolsExt?")])
+def test_a_fragment_with_too_many_includers_is_still_reported(tmp_path, steps, expected):
+    fragment = "ifeq ($(GPU),on)\nLIBS += -lnvToolsExt\nendif\napp:\n\tcc a.c $(LIBS)\n"
+    files = costly_fragment(fragment, "override GPU := $(subst x,,xoff)", "GPU = on\ninclude ../all.mk\n", steps)
+    assert summary(tmp_path, files, UsesLibrary) == [expected]
+
+
+def test_an_architecture_that_cannot_be_followed_is_listed_as_skipped(tmp_path):
+    files = costly_fragment("app:\n\tnvcc -arch=sm_$(SM) a.cu\n", "", "SM = 60\ninclude ../all.mk\n", 30_000)
+    assert list(skipped(tmp_path, files)) == ["z/Makefile"]
 
 
 def test_a_recipe_of_nothing_but_a_comment(tmp_path):

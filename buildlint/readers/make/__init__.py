@@ -6,12 +6,18 @@ from contextlib import suppress
 from functools import partial
 
 from buildlint.files.tree import resolve
-from buildlint.model.conditions import ALWAYS, undecided
+from buildlint.model.conditions import ALWAYS, NEVER, undecided
 from buildlint.model.facts import SetsVariable, Site
 from buildlint.model.source import SourceFile
 from buildlint.model.values import Word, alternatives, join, plain, word_of
 from buildlint.readers.make.command_line import parse_command_line
-from buildlint.readers.make.evaluator import MAX_STEPS_FOR_A_FRAGMENT, Evaluator, SeenOftenEnough, Sources
+from buildlint.readers.make.evaluator import (
+    MAX_STEPS_FOR_A_FRAGMENT,
+    MAY_BE_A_FAULT,
+    Evaluator,
+    SeenOftenEnough,
+    Sources,
+)
 from buildlint.readers.make.goals import Planner
 from buildlint.readers.make.leftovers import use_flag_variables
 from buildlint.readers.make.recipes import Recipes, Recursion
@@ -19,11 +25,12 @@ from buildlint.readers.make.variables import Part, Variable, fixed
 from buildlint.readers.reading import Reading
 
 MAX_SUB_MAKE_DEPTH = 6
-MAX_SUB_MAKES_OF_A_FILE = 4
+FREE_SUB_MAKES_OF_A_FILE = 4
+MAX_STEPS_FOR_FURTHER_SUB_MAKES = 50_000  # in the whole project
+STEPS_FOR_A_SUB_MAKE = 100
 
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
 _OF_INTEREST = re.compile(rb"nvTools|nvtx|NVTX|PGNCCL|sm_|compute_|ARCH|-std")
-_MAY_BE_A_FAULT = re.compile(rb"nvTools|nvtx3|PGNCCL|(?:sm|compute)_[0-9]")
 _MAY_MATTER = (b"-D", b"include", b"MAKE", b"nvcc", b"NVCC", b"-I", b"mkl", b"MKL", b"torch")
 _WATCHED_VARIABLES = ("MKL_DEBUG_CPU_TYPE", "PGNCCL_ENABLE_HASH")
 
@@ -52,7 +59,7 @@ def _read_costly_fragments(sources: Sources) -> None:
     """Stands in for the Makefiles that were cut short, whose settings may reach other lines of these fragments."""
     tree = sources.reading.tree
     for path in sorted(path for path, steps in sources.effort.items() if steps > MAX_STEPS_FOR_A_FRAGMENT):
-        if _MAY_BE_A_FAULT.search(tree.data(path)) and (file := tree.source(path)):
+        if MAY_BE_A_FAULT.search(tree.data(path)) and (file := tree.source(path)):
             make = Evaluator(sources, file, file.folder)
             make.when = make.entered = undecided(f"the settings of the Makefiles that include {file.name}")
             make.misses_code, make.follows_includes = True, False
@@ -75,6 +82,8 @@ def _run(make: Evaluator, files: list[SourceFile], goals: list[Word], depth: int
             perhaps = make.entered & undecided(f"a rule that uses the flags of {files[0].name}")
             use_flag_variables(make, make.entered if is_fragment else perhaps, perhaps)
     make.sources.effort.update(dict.fromkeys(make.included, make.steps_taken))
+    for path in make.included:
+        make.sources.companions[path] |= make.included
 
 
 def _note_environment(make: Evaluator) -> None:
@@ -87,8 +96,8 @@ def _note_environment(make: Evaluator) -> None:
 def _build(make: Evaluator, goals: list[Word], depth: int) -> None:
     planner = Planner(make)
     recipes = Recipes(make, lambda recursion: _recurse(make, recursion, depth + 1))
-    for job in planner.plan([goal.only_if(make.entered) for goal in goals or planner.default_goals()]):
-        recipes.run(job)
+    for jobs in planner.plan([goal.only_if(make.entered) for goal in goals or planner.default_goals()]):
+        recipes.run(jobs)
     if make.main_file in make.sources.surveyed:
         return
     make.sources.surveyed.add(make.main_file)
@@ -98,13 +107,13 @@ def _build(make: Evaluator, goals: list[Word], depth: int) -> None:
     for name in planner.unplanned_goals():
         if not planner.is_planned(name):
             asked_for = ALWAYS if is_menu else make.reading.switch(f"`make {name}`")
-            for job in planner.plan([word_of(plain(name), make.entered & asked_for)]):
-                if not recipes.repeats(job):
-                    recipes.run(job)
+            for jobs in planner.plan([word_of(plain(name), make.entered & asked_for)]):
+                if not recipes.repeats(jobs):
+                    recipes.run(jobs)
     for job in planner.unplanned_patterns(make.entered):
         if recipes.has_built and job.rule.place:
             job.when &= make.reading.undecided(job.rule.place)
-        recipes.run(job)
+        recipes.run([job])
 
 
 def _recurse_with_settings(parent: Evaluator, depth: int, recursion: Recursion) -> None:
@@ -120,21 +129,35 @@ def _recurse(parent: Evaluator, recursion: Recursion, depth: int) -> None:
         return
     paths = (resolve(folder, name) for name in names or _NAMES)
     files = [file for path in paths if path and path in tree.paths and (file := tree.source(path))][: len(names) or 1]
-    if not files or sources.starts[files[0].path] >= MAX_SUB_MAKES_OF_A_FILE:
+    if not files:
         return
-    sources.starts[files[0].path] += 1
-    make = Evaluator(sources, files[0], folder)
-    make.when = make.entered = recursion.when
-    make.is_plain = not _OF_INTEREST.search(_encoded(files[0].text))
     exported = {
         name: parent.value_of(name, parent.place) for name in list(parent.variables) if parent.is_exported(name)
     }
     environment = {**exported, **recursion.environment, "MAKECMDGOALS": join(goals, " ")}
+    variables = {name: Variable((Part(value),), ALWAYS, is_simple=True) for name, value in environment.items()}
+    variables |= {name: variable for name, variable in parent.variables.items() if variable.is_fixed}
+    variables |= {name: fixed(value) for name, value in settings.items()}
+    # Only for a setting does it matter where it is written: each place gets its own finding.
+    texts = [(name, *((piece.text, piece.when) for piece in value)) for name, value in environment.items()]
+    path, key = files[0].path, (folder, *files, *texts, *(item for item in variables.items() if item[1].is_fixed))
+    if recursion.when.implies(before := sources.started.get(key, NEVER)):
+        return
+    sources.started[key] = before | recursion.when
+    sources.starts[path] += 1
+    is_further = sources.starts[path] > FREE_SUB_MAKES_OF_A_FILE
+    if is_further and sources.further_steps > MAX_STEPS_FOR_FURTHER_SUB_MAKES:
+        tree.skip(path, "too many recursive makes start it to read them all")
+        return
+    make = Evaluator(sources, files[0], folder)
+    make.when = make.entered = recursion.when
+    make.is_plain = not _OF_INTEREST.search(_encoded(files[0].text))
     make.exported.update(exported)
-    make.variables = {name: Variable((Part(value),), ALWAYS, is_simple=True) for name, value in environment.items()}
-    make.variables |= {name: variable for name, variable in parent.variables.items() if variable.is_fixed}
-    make.variables |= {name: fixed(value) for name, value in settings.items()}
+    make.variables = variables
+    make.given = [(name, word_of(variable.unexpanded).text) for name, variable in variables.items()]
     _run(make, files, goals, depth)
+    if is_further:
+        sources.further_steps += STEPS_FOR_A_SUB_MAKE + make.steps_taken
 
 
 def _encoded(text: str) -> bytes:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from buildlint.files.tree import absolute, resolve
 from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of
@@ -17,14 +17,18 @@ from buildlint.readers.make import functions, parsing
 from buildlint.readers.make.expansion import Expander
 from buildlint.readers.make.parsing import Assignment, Conditional, Directive, RecipeLine, Statement
 from buildlint.readers.make.rules import Rule
+from buildlint.readers.make.settings import Influences, Setting, assignments
 from buildlint.readers.make.templates import Template, split_arguments
 from buildlint.readers.make.variables import BUILTIN, Part, fixed
 from buildlint.readers.reading import Reading
 
 MAX_INCLUDE_DEPTH = 20
 STEPS_FOR_EACH_CHARACTER = 2
-MAX_STEPS_FOR_A_FRAGMENT = 10_000  # after them, only Makefiles of interest include it again, up to 5 times that
+MAX_STEPS_FOR_A_FRAGMENT = 10_000  # after them, only Makefiles that may add something include it, up to 5 times that
 
+MAY_BE_A_FAULT = re.compile(rb"nvTools|nvtx3|PGNCCL|(?:sm|compute)_[0-9]")
+
+_ARCHITECTURE_OR_STANDARD = re.compile(r"\s*(?:sm_|c\+\+)?[1-9][0-9]?\.?[0-9][af]?\b")
 _QUOTED_PAIR = re.compile(r"""\s*(["'])(.*?)\1\s*(["'])(.*?)\3""")
 _BETWEEN_PREREQUISITES = re.compile(r"[\s|]+")
 _CHOICE = re.compile(r"(?<=.)\$[({](\w+)[)}]([\w.-]*)$")
@@ -38,11 +42,25 @@ class Sources:
         self.reading = reading
         self.claimed: set[str] = set()
         self.effort: Counter[str] = Counter()  # the steps of all the runs that have included each file
+        self.companions: defaultdict[str, set[str]] = defaultdict(set)  # the files included in those runs
         self.starts: Counter[str] = Counter()  # by another make
+        self.started: dict[Hashable, Condition] = {}  # when each make has run, by its files, goals and variables
+        self.further_steps = 0  # of the makes past the first few of each file
         self.chosen: dict[str, Condition] = {}  # fragments that only another setting would include
+        self.tried: set[Hashable] = set()  # each costly fragment with the settings that it has been read with
         self.has_cut_short = False  # some Makefile was not read to its end, for the cost of a fragment
         self.surveyed: set[SourceFile] = set()  # whose goals beside the default one have been read
         self._parsed: dict[str, list[Statement]] = {}
+        self._influences: dict[str, Influences] = {}
+
+    def texts(self, paths: Iterable[str]) -> list[str]:
+        return [file.text for path in paths if (file := self.reading.tree.source(path))]
+
+    def decisive(self, fragment: str, settings: list[Setting]) -> frozenset[Setting]:
+        """Those of the settings that matter to the fragment, or to the files that are included with it."""
+        if settings and fragment not in self._influences:
+            self._influences[fragment] = Influences(self.texts(self.companions[fragment]))
+        return self._influences[fragment].decisive(settings) if settings else frozenset()
 
     def statements(self, file: SourceFile) -> list[Statement]:
         if file.path not in self._parsed:
@@ -66,11 +84,13 @@ class Evaluator(Expander):
         self.main_file = file
         self.entered = ALWAYS
         self.is_plain = False  # the main file names nothing of interest itself
+        self.given: list[Setting] = []  # the variables from the make that has started this one
         self.follows_includes = True
         self.included: set[str] = set()
         self.rules: list[Rule] = []
         self.target_variables: list[tuple[Word, Assignment]] = []
         self.exported: set[str] = set()
+        self.evaluated: list[str] = []  # the texts given to $(eval)
         self.special: set[str] = set()  # targets such as .ONESHELL
         self.search_folders: list[str] = []
         self.variables = {name: fixed(plain(text)) for name, text in self.reading.defines.items()}
@@ -90,6 +110,7 @@ class Evaluator(Expander):
 
     def evaluate(self, text: Word) -> None:
         self.spend(len(text.text) // 20)
+        self.evaluated.append(text.text)
         self._run(parsing.parse(text))
 
     def _run(self, statements: Sequence[Statement]) -> None:
@@ -236,11 +257,30 @@ class Evaluator(Expander):
                 and path not in self._including
                 and len(self._including) < MAX_INCLUDE_DEPTH
             ):
-                if self.sources.effort[path] > MAX_STEPS_FOR_A_FRAGMENT * (1 if self.is_plain else 5):
-                    self.sources.has_cut_short = True
-                    raise SeenOftenEnough
+                self._check_cost(path)
                 self.included.add(path)
                 self.run_file(file)
+
+    def _check_cost(self, fragment: str) -> None:
+        """Gives up on a Makefile that is unlikely to add anything to a costly fragment, or cannot be afforded."""
+        sources, effort = self.sources, self.sources.effort[fragment]
+        if effort <= MAX_STEPS_FOR_A_FRAGMENT:
+            return
+        settings = [*self.given, *assignments(sources.texts([self.main_file.path, *sorted(self.included)]))]
+        if effort > 5 * MAX_STEPS_FOR_A_FRAGMENT:
+            # Reading the fragment on its own shows what tests choose, but no value that is written here.
+            numbers = [(name, value) for name, value in settings if _ARCHITECTURE_OR_STANDARD.match(value)]
+            path = self.main_file.path
+            if MAY_BE_A_FAULT.search(self.reading.tree.data(path)) or sources.decisive(fragment, numbers):
+                self.reading.tree.skip(path, f"too many Makefiles include {fragment} to read them all")
+        elif not self.is_plain:
+            return
+        elif (decisive := sources.decisive(fragment, settings)) and (fragment, decisive) not in sources.tried:
+            sources.tried.add((fragment, decisive))
+            self.is_plain = False
+            return
+        sources.has_cut_short = True
+        raise SeenOftenEnough
 
     def _included(self, name: str) -> Iterator[str]:
         tree = self.reading.tree

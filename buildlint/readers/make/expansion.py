@@ -53,6 +53,7 @@ class Expander(Narrowing, ABC):
         self.set_in_dead_code: set[str] = set()
         self.expanded: set[str] = set()
         self.outputs: dict[Value, Value] = {}  # of $(shell)
+        self.automatic_reads = 0  # how often $@ and its like have been expanded
         self.steps_left = BASE_STEPS
         self.steps_taken = 0
         self._switches: set[str] = set()
@@ -87,7 +88,7 @@ class Expander(Narrowing, ABC):
         return self.expand(self._templates[word])
 
     def expand(self, template: Template) -> Value:
-        values = [self._referenced(part) if isinstance(part, Reference) else part for part in template.parts]
+        values = [self.referenced(part) if isinstance(part, Reference) else part for part in template.parts]
         if sum(map(len, values)) > MAX_PIECES:
             # Only the long list is lost, and not the flags beside it.
             values = [value if len(value) < MAX_PIECES // 4 else unknown(self.place) for value in values]
@@ -95,7 +96,7 @@ class Expander(Narrowing, ABC):
         self.spend(1 + len(pieces) // 10)
         return bounded(tuple(pieces))
 
-    def _referenced(self, reference: Reference) -> Value:
+    def referenced(self, reference: Reference) -> Value:
         span = reference.span or self.place
         if reference.function:
             return functions.call(self, reference.function, reference.inside, span)
@@ -115,6 +116,7 @@ class Expander(Narrowing, ABC):
 
     def value_of(self, name: str, reference: Span) -> Value:
         if name in self.locals:
+            self.automatic_reads += name[:1] in "@*<^+?"
             return self.locals[name]
         if self._expanding.count(name) > 4 or len(self._expanding) > MAX_DEPTH:
             return unknown(reference)

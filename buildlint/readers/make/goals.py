@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 
 from buildlint.files.tree import absolute, resolve
@@ -17,14 +16,13 @@ from buildlint.readers.make.patterns import stem_of
 from buildlint.readers.make.rules import Pattern, Rule, RuleBook, file_name
 
 MAX_DEPTH = 40
-MAX_JOBS_FOR_A_RULE = 64
 
 Overrides = tuple[tuple[Assignment, Condition], ...]  # the target-specific variables in force
 
 
 @dataclass(eq=False)
 class Job:
-    """All runs of one recipe that differ only in their files. They are read as one, with all their inputs."""
+    """The run of a recipe for one target."""
 
     rule: Rule
     overrides: Overrides
@@ -41,8 +39,7 @@ class Planner:
         self.book = RuleBook(make.rules)
         self._used: set[Rule] = set()
         self._made: dict[tuple[str, Overrides], Condition] = {}
-        self._jobs: dict[tuple[Rule, Overrides, str], Job] = {}
-        self._job_counts: Counter[Rule] = Counter()
+        self._jobs: dict[tuple[Rule, Overrides], dict[str, Job]] = {}
         search_path = split(make.value_of("VPATH", make.place), re.compile(r"[\s:]+"))
         folders = {*make.search_folders, *(word.text for word in search_path)}
         self._folders = {resolve(make.folder, folder) for folder in folders}
@@ -55,12 +52,12 @@ class Planner:
         named = split(self.make.value_of(".DEFAULT_GOAL", self.make.place))
         return named or self.book.first_targets()
 
-    def plan(self, goals: list[Word]) -> list[Job]:
-        """The jobs for goals, apart from those that an earlier plan has had under the same conditions."""
+    def plan(self, goals: list[Word]) -> list[list[Job]]:
+        """The jobs for goals by recipe, apart from those that an earlier plan has had under the same conditions."""
         self._jobs = {}
         for goal in goals:
             self._make(goal, goal.when, (), 0)
-        return list(self._jobs.values())
+        return [list(jobs.values()) for jobs in self._jobs.values()]
 
     def is_planned(self, name: str) -> bool:
         return any(rule in self._used for rule, _ in self.book.explicit[name])
@@ -161,13 +158,11 @@ class Planner:
         if when is NEVER:
             return
         name = file_name(target)
-        is_separate = rule.varies_with_target and self._job_counts[rule] < MAX_JOBS_FOR_A_RULE
-        key = rule, overrides, name if is_separate else ""
-        if key not in self._jobs:
+        jobs = self._jobs.setdefault((rule, overrides), {})
+        if name not in jobs:
             stem = "".join(_stem(pattern, name)) if pattern else posixpath.splitext(name)[0]
-            self._jobs[key] = Job(rule, overrides, target, target.with_text(stem))
-            self._job_counts[rule] += 1
-        job = self._jobs[key]
+            jobs[name] = Job(rule, overrides, target, target.with_text(stem))
+        job = jobs[name]
         job.when |= when
         own = self._prerequisites(rule, pattern, name)
         for inputs, words in ((job.first_inputs, own[:1]), (job.inputs, dict.fromkeys((*own, *others)))):

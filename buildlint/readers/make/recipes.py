@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from buildlint.model.conditions import ALWAYS, NEVER, Condition
+from buildlint.model.conditions import ALWAYS, NEVER, Condition, any_of, undecided
 from buildlint.model.facts import Site, Target
-from buildlint.model.values import UNKNOWN, Piece, Value, Word, join, plain, seen_from
+from buildlint.model.values import UNKNOWN, Piece, Value, Word, plain
 from buildlint.readers.compiler_flags import compiler_driver, read_flags
 from buildlint.readers.make.evaluator import Evaluator
 from buildlint.readers.make.goals import Job
+from buildlint.readers.make.runs import (
+    MATTERS,
+    ONLY_TALKS_OR_TIDIES,
+    Flag,
+    Outline,
+    Outliner,
+    automatic_variables,
+    merged,
+    telling,
+)
 
 if TYPE_CHECKING:
     from buildlint.readers.shell import Shell
 
-# A line without any of these neither builds nor installs.
-_MATTERS = re.compile(r"nvcc|nvTools|nvtx|make\b|python|pip|conda|\s-[DUIlo]|-std|\.(?:c|cc|cpp|cxx|cu|sh)\b")
-_SILENT_INPUTS = (".o", ".obj", ".d", ".mod", ".h", ".H", ".hpp", ".cuh")
-_ONLY_TALKS_OR_TIDIES = re.compile(r"[-@+\s]*(?:echo|printf|rm|mkdir|touch|ar|ranlib)\s[^;&|\n]*")
+MAX_STEPS_FOR_SEPARATE_RUNS = 40_000  # of one make, to tell runs apart and to read them
+STEPS_FOR_A_RUN = 20
+
 _PREFIX = re.compile(r"(?:^|(?<=\n))(?<!\\\n)[ \t]*[-@+]+")
 # Programs read these from their environment, so they count even where no recipe names them.
 _READ_BY_TOOLS = ("TORCH_CUDA_ARCH_LIST", "CXXFLAGS", "CFLAGS", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "CUDAARCHS")
@@ -40,42 +49,117 @@ class Recipes:
         self.make = make
         self.recurse = recurse
         self.has_built = False  # some recipe has run a compiler or another build
-        self._done: dict[object, set[str]] = {}  # the sources that each recipe has run for
+        self._done: dict[Hashable, tuple[Job, set[str]]] = {}  # each recipe's first job, and the sources of all
+        self._steps_left = MAX_STEPS_FOR_SEPARATE_RUNS
 
-    def repeats(self, job: Job) -> bool:
-        """The recipe has run with these variables and sources, though perhaps under another condition."""
-        done = self._done.get((job.rule, job.overrides))
-        return done is not None and not job.rule.varies_with_target and done >= _sources(job)
+    def repeats(self, jobs: list[Job]) -> bool:
+        """The recipe has run with these flags and sources, though perhaps under another condition."""
+        first, sources = self._done.get((jobs[0].rule, jobs[0].overrides), (None, set()))
+        if first is None or not sources >= _sources(jobs):
+            return False
+        if all(job.target.text == first.target.text for job in jobs):
+            return True
+        with self._entered(jobs), self._charged():
+            outliner = Outliner(self.make, first)
+            if not outliner.lines:
+                return True
+            flags = outliner.outline(first).flags
+            return all(self._can_afford() and self._outline(outliner, job).flags == flags for job in jobs)
 
-    def run(self, job: Job) -> None:
-        self._done.setdefault((job.rule, job.overrides), set()).update(_sources(job))
-        make = self.make
-        outer, make.when, make.place = make.variables, job.when, job.rule.place or make.place
+    def run(self, jobs: list[Job]) -> None:
+        """Reads the jobs of one recipe, together where they have the same flags."""
+        self._done.setdefault((jobs[0].rule, jobs[0].overrides), (jobs[0], set()))[1].update(_sources(jobs))
+        groups, rest = self._grouped(jobs) if len(jobs) > 1 else ([jobs], [])
+        for index, group in enumerate(groups):
+            if not index:
+                self._run(merged(group))
+            elif self._can_afford():
+                with self._charged():
+                    self.make.spend(STEPS_FOR_A_RUN)
+                    self._run(merged(group))
+            else:
+                rest += group
+        if rest:
+            job, path = merged(rest), self.make.main_file.path
+            job.when &= undecided(f"the flags of each of {len(rest)} further targets")
+            self.make.reading.tree.skip(path, "a recipe has too many runs with flags of their own to read them all")
+            self._run(job)
+
+    def _grouped(self, jobs: list[Job]) -> tuple[list[list[Job]], list[Job]]:
+        """The jobs that can be read as one, and those that there were no steps left to look at."""
+        by_flags: dict[tuple[Flag, ...], tuple[list[Job], set[str]]] = {}
+        groups, singles, rest = [], [], []
+        with self._entered(jobs), self._charged():
+            outliner = Outliner(self.make, jobs[0])
+            if not outliner.lines:
+                return [jobs], []
+            for job in jobs:
+                # Some steps are kept for reading the groups.
+                if not self._can_afford(MAX_STEPS_FOR_SEPARATE_RUNS // 4):
+                    rest.append(job)
+                    continue
+                outline = self._outline(outliner, job)
+                group, inputs = by_flags.setdefault(outline.flags, ([], set()))
+                group.append(job)
+                inputs |= outline.inputs
+            for flags, (group, inputs) in by_flags.items():
+                # With several files in $<, a text such as $(FLAGS_$<) or src/$< has another meaning.
+                if len(group) == 1 or outliner.outline(merged(group)).covers(Outline(flags, inputs)):
+                    groups.append(group)
+                else:
+                    groups.append(group[:1])
+                    singles += [[job] for job in group[1:]]
+        return groups + singles, rest
+
+    def _outline(self, outliner: Outliner, job: Job) -> Outline:
+        with self._charged():
+            return outliner.outline(job)
+
+    def _can_afford(self, reserve: int = 0) -> bool:
+        return self._steps_left > reserve
+
+    @contextmanager
+    def _charged(self) -> Iterator[None]:
+        """This work has its own bound, so that it never makes a Makefile too long to read."""
+        before = self.make.steps_left
+        yield
+        self._steps_left -= before - self.make.steps_left
+        self.make.steps_left = before
+
+    @contextmanager
+    def _entered(self, jobs: list[Job]) -> Iterator[None]:
+        """Puts the jobs' condition and target-specific variables in force."""
+        make, job = self.make, jobs[0]
+        outer, make.when, make.place = make.variables, any_of(job.when for job in jobs), job.rule.place or make.place
         if job.overrides:
             make.variables = dict(outer)
-            entered, make.entered = make.entered, job.when
+            entered, make.entered = make.entered, make.when
             for assignment, when in job.overrides:
                 with make.narrowed(when):
                     make.assign(assignment)
             make.entered = entered
-        with make.binding(_automatic_variables(job)):
+        yield
+        make.variables, make.when = outer, make.entered
+
+    def _run(self, job: Job) -> None:
+        make = self.make
+        with self._entered([job]), make.binding(automatic_variables(job)):
             shell = None
             for line, when in job.rule.recipe:
                 with make.narrowed(when):
                     if make.when is not NEVER:
                         make.place = line.word.span() or make.place
                         shell = self._run_line(make.expand(line), shell if ".ONESHELL" in make.special else None)
-        make.variables, make.when = outer, make.entered
 
     def _run_line(self, script: Value, shell: Shell | None) -> Shell | None:
         """Runs a line in the given shell or a new one, and gives the shell."""
         make = self.make
         text = "".join([piece.text for piece in script])
         named = set(re.findall(r"\$\{?(\w+)", text))
-        matters = _MATTERS.search(text) or ".ONESHELL" in make.special or not named.isdisjoint(make.exported)
+        matters = MATTERS.search(text) or ".ONESHELL" in make.special or not named.isdisjoint(make.exported)
         # A prefix such as $(EXEC) may be `echo` in some builds only.
         has_one_program = next((piece.when for piece in script if piece.text.strip("-@+ \t")), ALWAYS) is ALWAYS
-        if not matters or (has_one_program and _ONLY_TALKS_OR_TIDIES.fullmatch(text)):
+        if not matters or (has_one_program and ONLY_TALKS_OR_TIDIES.fullmatch(text)):
             return shell
         make.spend(len(text) // 50)
         is_tolerated = re.match(r"\s*[@+]*-", text) is not None
@@ -111,19 +195,8 @@ class Recipes:
         return None
 
 
-def _sources(job: Job) -> set[str]:
-    return {word.text for word in job.inputs if not word.text.endswith(_SILENT_INPUTS)}
-
-
-def _automatic_variables(job: Job) -> dict[str, Value]:
-    # A large program's thousands of objects would make each of its command lines slow to read.
-    telling = job.inputs[:1] + [word for word in job.inputs[1:] if not word.text.endswith(_SILENT_INPUTS)]
-    first, inputs = (seen_from(join(words, " "), job.when) for words in (job.first_inputs, telling))
-    variables = {"@": job.target.pieces, "*": job.stem.pieces, "<": first, "^": inputs, "+": inputs, "?": inputs}
-    for name, word in zip("@*<", (job.target, job.stem, *job.first_inputs), strict=False):
-        folder, base = posixpath.split(word.text)
-        variables |= {f"{name}D": plain(folder or "."), f"{name}F": word.with_text(base).pieces}
-    return variables
+def _sources(jobs: list[Job]) -> set[str]:
+    return {word.text for job in jobs for word in telling(job.inputs)}
 
 
 def _without_prefixes(script: Value) -> Value:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 from buildlint.model.conditions import ALWAYS, NEVER, Condition
@@ -18,10 +18,6 @@ _BUILTIN_RULES = [
     *(("%.o", f"%.{kind}", f"$(COMPILE.{kind}) -o $@ $<") for kind in ("c", "cc", "cpp")),
     *(("%", f"%.{kind}", f"$(LINK.{kind}) $^ $(LOADLIBES) $(LDLIBS) -o $@") for kind in ("o", "c", "cc", "cpp")),
 ]
-# The target's name picks a variable, an architecture, or the folder or goal of another make.
-_USES_TARGET = re.compile(
-    r"(?:\$[({][\w.-]{0,80}(?:\$\(\w+ )?|(?:sm_|compute_|\bcd |MAKE|\bmake ).{0,200}?)\$[({]?[@*<]"
-)
 
 
 @dataclass(eq=False)
@@ -33,10 +29,6 @@ class Rule:
     is_double_colon: bool = False
     second_expansion: Word | None = None  # the prerequisites, where they still hold references
     recipe: list[tuple[Template, Condition]] = field(default_factory=list)
-
-    @cached_property
-    def varies_with_target(self) -> bool:
-        return any(_USES_TARGET.search(line.word.text) for line, _ in self.recipe)
 
 
 class Pattern(NamedTuple):
