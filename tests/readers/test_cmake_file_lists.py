@@ -1,4 +1,4 @@
-"""Lists of files get the verdict of the whole list. Very long loops are thinned out, which never makes an error."""
+"""Lists of files get the verdict of the whole list. What a thinned loop computes is undecided."""
 
 import pytest
 
@@ -221,3 +221,12 @@ def test_the_one_unit_that_sets_a_guard_differently_is_tried(tmp_path, guard, te
     files = dict.fromkeys(KERNELS, '#include "ranges.h"\n') | {"src/k59x.cu": f'{last}#include "ranges.h"\n'}
     files["src/ranges.h"] = f"#{guard} PROFILE\n#include <nvToolsExt.h>\n#endif\n"
     assert found(tmp_path, "file(GLOB all src/*.cu)\n" + text, files) == ["error NVTX001 src/ranges.h:2"]
+
+
+def test_a_thinned_loop_keeps_the_file_that_leads_to_nvtx(tmp_path):
+    files = {**MANY, "src/k50x.cu": '#include "ranges.h"\n', "src/ranges.h": "#include <nvToolsExt.h>\n"}
+    text = HEAD + each_globbed("list(APPEND some ${source})\n") + "add_library(a ${some})\n"
+    facts = load(write(tmp_path, {"CMakeLists.txt": text, **files}), cuda="13.0").facts
+    compiled = {fact.path for fact in facts.of(Compiles) if fact.site.target}
+    assert "src/k50x.cu" in compiled
+    assert "src/k51x.cu" not in compiled

@@ -86,7 +86,7 @@ class Outliner:
                 line.append(part)
                 continue
             before = make.automatic_reads
-            text = _text(make.referenced(part))
+            text = word_of(make.referenced(part)).text
             if make.automatic_reads == before:
                 line.append(plain(text))
             elif len(text) > _LONG_TEXT and level < _MOST_LEVELS and (inner := self._opened(part)):
@@ -106,7 +106,7 @@ class Outliner:
 
     def _flags(self, line: Value, job: Job, inputs: set[str]) -> Iterator[Flag]:
         """The words that are not the job's own files. Its inputs are added to the set instead."""
-        text = _text(line)
+        text = word_of(line).text
         if not (MATTERS.search(text) or "$" in text or ".ONESHELL" in self.make.special):
             return
         if ONLY_TALKS_OR_TIDIES.fullmatch(text):
@@ -139,10 +139,6 @@ class Outliner:
             make.reading, make.variables = outer
 
 
-def _text(value: Value) -> str:
-    return "".join([piece.text for piece in value])
-
-
 def _shortened(line: Line) -> Line:
     """Of the text that all jobs share, keeps the words beside a reference and the signs of the line's kind."""
     short: Line = []
@@ -150,7 +146,7 @@ def _shortened(line: Line) -> Line:
         if varies:
             short += parts
             continue
-        text = "".join(_text(part) for part in parts if not isinstance(part, Reference))
+        text = "".join(word_of(part).text for part in parts if not isinstance(part, Reference))
         if len(words := re.split(r"\s+", text)) > 4:
             signs = (match[0] for sign in _SIGNS if (match := sign.search(text)))
             text = " ".join((*words[:2], *signs, *words[-2:]))
@@ -163,7 +159,7 @@ def _may_vary(line: Line) -> bool:
     if not any(isinstance(part, Reference) for part in line):
         return False
     text = "".join(
-        f"$({part.function}{part.inside.text})" if isinstance(part, Reference) else _text(part) for part in line
+        f"$({part.function}{part.inside.text})" if isinstance(part, Reference) else word_of(part).text for part in line
     )
     if ONLY_TALKS_OR_TIDIES.fullmatch(text):
         return False

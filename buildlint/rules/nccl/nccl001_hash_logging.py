@@ -43,7 +43,7 @@ _OFF = ("", "0", "off", "false", "no", "n")
 @RULE.check
 def definitions(project: Project) -> Iterator[Fault]:
     settings = [fact for fact in project.facts.of(DefinesMacro) if fact.name == MACRO]
-    surviving = _surviving(project, settings)
+    surviving = _surviving(project, settings) if settings else {}
     for fact in settings:
         if fact.value is not None:
             repair = removal_of(fact)
